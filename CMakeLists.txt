@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.16)
+project(mjvbd VERSION 0.1.0 LANGUAGES C)
+
+option(MJVBD_TESTS "Build the tests, which need Criterion" OFF)
+option(MJVBD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MJVBD_WERROR "Make warnings errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+find_package(MuJoCo REQUIRED)
+find_package(Threads REQUIRED)
+
+include_directories("${PROJECT_SOURCE_DIR}")
+add_compile_definitions(_GNU_SOURCE)
+
+# Fused multiply-adds would make the result depend on the processor.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes)
+if(MJVBD_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MJVBD_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
+# The solver. vbd/kernels.c is compiled once for each lane width.
+add_library(vbd STATIC
+  vbd/arena.c vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
+  vbd/descent.c vbd/detect.c vbd/kernels.c vbd/mesh.c vbd/pool.c vbd/shape.c vbd/solver.c
+  vbd/substep.c vbd/trace.c vbd/transfer.c)
+target_link_libraries(vbd PUBLIC Threads::Threads m)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_library(vbd_avx2 OBJECT vbd/kernels.c)
+  target_compile_definitions(vbd_avx2 PRIVATE VBD_LANES=8)
+  target_compile_options(vbd_avx2 PRIVATE -mavx2)
+  target_sources(vbd PRIVATE $<TARGET_OBJECTS:vbd_avx2>)
+  target_compile_definitions(vbd PUBLIC VBD_HAVE_AVX2)
+endif()
+
+# The plugin.
+add_library(mjvbd SHARED
+  coupling/colliders.c coupling/poses.c coupling/state.c coupling/world.c
+  plugin/api.c plugin/cache.c plugin/callbacks.c plugin/carriers.c plugin/config.c plugin/fault.c
+  plugin/kinds.c plugin/options.c plugin/register.c)
+target_compile_definitions(mjvbd PRIVATE MJVBD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd ${CMAKE_DL_LIBS})
+
+# MuJoCo keeps pointers into the library, so it must never be unloaded.
+target_link_options(mjvbd PRIVATE LINKER:-z,nodelete)
+
+#add_subdirectory(cli)
+if(MJVBD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

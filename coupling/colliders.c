@@ -1,0 +1,125 @@
+#include "coupling/colliders.h"
+
+#include "coupling/poses.h"
+
+static bool excluded(const mjModel* m, int a, int b) {
+  unsigned signature = a < b ? ((unsigned)a << 16) + b : ((unsigned)b << 16) + a;
+  for (int k = 0; k < m->nexclude; k++) {
+    if ((unsigned)m->exclude_signature[k] == signature) return true;
+  }
+  return false;
+}
+
+static bool can_touch(const mjModel* m, const Carrier* carrier, int geom) {
+  return (carrier->contype & m->geom_conaffinity[geom] ||
+          carrier->conaffinity & m->geom_contype[geom]) &&
+         !excluded(m, carrier->body, m->geom_bodyid[geom]);
+}
+
+static VbdTouch touch_between(const mjModel* m, const Carrier* carrier, ptrdiff_t geom) {
+  ptrdiff_t flex = carrier->flex;
+  double ours = m->flex_friction[3 * flex], theirs = m->geom_friction[3 * geom];
+  double friction = compat_mix_friction(m, ours, theirs);
+  double margin = m->flex_margin[flex] + m->geom_margin[geom];
+  int condim = mjMAX(m->flex_condim[flex], m->geom_condim[geom]);
+  if (m->flex_priority[flex] != m->geom_priority[geom]) {
+    bool flex_wins = m->flex_priority[flex] > m->geom_priority[geom];
+    friction = flex_wins ? ours : theirs;
+    condim = flex_wins ? m->flex_condim[flex] : m->geom_condim[geom];
+  }
+  if (m->opt.enableflags & mjENBL_OVERRIDE) {
+    friction = m->opt.o_friction[0];
+    margin = m->opt.o_margin;
+  }
+  return (VbdTouch){.enabled = can_touch(m, carrier, (int)geom),
+                    .distance = m->flex_radius[flex] + margin,
+                    .friction = condim == 1 ? 0 : mju_max(friction, 0)};
+}
+
+// The distance from an SDF geom: its plugin's, or else its mesh's octree's.
+static double field_of_geom(const void* context, int geom, const double point[3]) {
+  const Host* host = context;
+  int instance = host->m->geom_plugin[geom];
+  int id = instance < 0 ? host->m->geom_dataid[geom] : instance;
+  const mjpPlugin* plugin = instance < 0 ? NULL : mjc_getSDF(host->m, geom);
+  mjtGeom type = mjGEOM_SDF;
+  mjSDF sdf = {.plugin = &plugin, .id = &id, .type = mjSDFTYPE_SINGLE, .geomtype = &type};
+  return mjc_distance(host->m, host->d, &sdf, point);
+}
+
+static VbdShape hull_of(const mjModel* m, int mesh) {
+  VbdShape shape = {.type = kVbdHull,
+                    .nface = m->mesh_facenum[mesh],
+                    .vert = m->mesh_vert + 3 * (ptrdiff_t)m->mesh_vertadr[mesh],
+                    .face = m->mesh_face + 3 * (ptrdiff_t)m->mesh_faceadr[mesh]};
+
+  // a graph is its counts of vertices and faces, their adjacency, and last the hull's faces
+  if (m->mesh_graphadr[mesh] >= 0) {
+    const int* graph = m->mesh_graph + m->mesh_graphadr[mesh];
+    shape.nface = graph[1];
+    shape.face = graph + 2 + 3 * ((ptrdiff_t)graph[0] + graph[1]);
+  }
+  return shape;
+}
+
+static VbdShape terrain_of(const mjModel* m, ptrdiff_t hfield) {
+  VbdShape shape = {.type = kVbdTerrain,
+                    .nrow = m->hfield_nrow[hfield],
+                    .ncol = m->hfield_ncol[hfield],
+                    .height = m->hfield_data + m->hfield_adr[hfield]};
+  mju_copy4(shape.size, m->hfield_size + 4 * hfield);
+  return shape;
+}
+
+static VbdShape shape_of(const Host* host, ptrdiff_t geom) {
+  static const VbdShapeType kPrimitive[mjNGEOMTYPES] = {
+      [mjGEOM_PLANE] = kVbdPlane,       [mjGEOM_SPHERE] = kVbdSphere,
+      [mjGEOM_CAPSULE] = kVbdCapsule,   [mjGEOM_ELLIPSOID] = kVbdEllipsoid,
+      [mjGEOM_CYLINDER] = kVbdCylinder, [mjGEOM_BOX] = kVbdBox};
+  const mjModel* m = host->m;
+  int type = m->geom_type[geom];
+  if (type == mjGEOM_HFIELD) return terrain_of(m, m->geom_dataid[geom]);
+  if (type != mjGEOM_MESH && type != mjGEOM_SDF) {
+    VbdShape shape = {.type = kPrimitive[type]};
+    mju_copy3(shape.size, m->geom_size + 3 * geom);
+    return shape;
+  }
+  VbdShape shape = {.type = kVbdField, .field = field_of_geom, .context = host, .id = (int)geom};
+  if (type == mjGEOM_MESH) shape = hull_of(m, m->geom_dataid[geom]);
+  mju_copy3(shape.centre, m->geom_aabb + 6 * geom);
+  mju_copy3(shape.size, m->geom_aabb + 6 * geom + 3);
+  return shape;
+}
+
+// A height field needs two rows and two columns to have a surface.
+static bool has_surface(const mjModel* m, int geom) {
+  int id = m->geom_dataid[geom];
+  return m->geom_type[geom] != mjGEOM_HFIELD || (m->hfield_nrow[id] > 1 && m->hfield_ncol[id] > 1);
+}
+
+void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
+                      const VbdMotion* body_motion, Colliders* colliders) {
+  colliders->host = (Host){m, d};
+  colliders->count = 0;
+  if (m->opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) return;
+
+  for (ptrdiff_t g = 0; g < m->ngeom; g++) {
+    bool wanted = false;
+    for (int c = 0; c < scene->ncarrier; c++) wanted |= can_touch(m, scene->carrier + c, (int)g);
+    if (!wanted || !has_surface(m, (int)g)) continue;
+    const VbdMotion* body = body_motion + m->geom_bodyid[g];
+    VbdCollider* collider = colliders->collider + colliders->count++;
+    collider->key = (int)g + 1;
+    collider->shape = shape_of(&colliders->host, g);
+    collider->motion.from = pose_compose(&body->from, m->geom_pos + 3 * g, m->geom_quat + 4 * g);
+    collider->motion.to = pose_compose(&body->to, m->geom_pos + 3 * g, m->geom_quat + 4 * g);
+    mju_copy(collider->belt, m->geom_surfacevel + 6 * g, 6);
+  }
+
+  VbdTouch* touch = colliders->touch;
+  for (int c = 0; c < scene->ncarrier; c++) {
+    for (int k = 0; k < colliders->count; k++) {
+      *touch++ = touch_between(m, scene->carrier + c, colliders->collider[k].key - 1);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+// Everything that differs between the supported versions of MuJoCo.
+
+#ifndef MJVBD_COUPLING_COMPAT_H_
+#define MJVBD_COUPLING_COMPAT_H_
+
+#include <mujoco/mujoco.h>
+
+#if mjVERSION_HEADER < 3012000
+#error "mjvbd needs MuJoCo 3.12 or newer"
+#endif
+
+_Static_assert(sizeof(mjtNum) == sizeof(double), "mjvbd needs a double-precision MuJoCo");
+
+// The friction between two things of equal priority.
+static inline double compat_mix_friction(const mjModel* m, double a, double b) {
+#if mjVERSION_HEADER >= 4001000
+  if (m->opt.fricmix == mjFRICMIX_GEOMETRIC) return mju_sqrt(a * b);
+  if (m->opt.fricmix == mjFRICMIX_MIN) return mju_min(a, b);
+#endif
+  (void)m;
+  return mju_max(a, b);
+}
+
+#endif  // MJVBD_COUPLING_COMPAT_H_

@@ -1,0 +1,96 @@
+// mj_kinematics would give these poses, but only by overwriting the mjData that the user reads.
+
+#include "coupling/poses.h"
+
+// Accelerations that may part a body from where its final velocity says it was, as under RK4.
+static const double kLinearSlack = 50;    // m/s^2
+static const double kAngularSlack = 500;  // rad/s^2
+
+// A turn of more than this in one period is a teleport, rad.
+static const double kLargestTurn = 1;
+
+VbdPose pose_compose(const VbdPose* parent, const double* pos, const double* quat) {
+  VbdPose pose;
+  mju_mulPose(pose.pos, pose.quat, parent->pos, parent->quat, pos, quat);
+  return pose;
+}
+
+static VbdPose pose_of(const double* pos, const double* quat) {
+  VbdPose pose;
+  mju_copy3(pose.pos, pos);
+  mju_copy4(pose.quat, quat);
+  mju_normalize4(pose.quat);
+  return pose;
+}
+
+// The angle between two orientations, exact when it is small.
+static double turn_between(const VbdPose* a, const VbdPose* b) {
+  double chord[4];
+  mju_addScl(chord, a->quat, b->quat, mju_dot(a->quat, b->quat, 4) < 0 ? 1 : -1, 4);
+  return 2 * mju_norm(chord, 4);
+}
+
+bool poses_teleported(const mjModel* m, const VbdPose* from, const VbdPose* to, double teleport) {
+  return mju_dist3(from->pos, to->pos) > teleport * m->opt.timestep ||
+         turn_between(from, to) > kLargestTurn;
+}
+
+static VbdPose through_joint(const mjModel* m, const double* qpos, ptrdiff_t joint, VbdPose pose) {
+  const double* q = qpos + m->jnt_qposadr[joint];
+  const double* anchor = m->jnt_pos + 3 * joint;
+  double value = *q - m->qpos0[m->jnt_qposadr[joint]], pos[3], quat[4] = {1, 0, 0, 0};
+  if (m->jnt_type[joint] == mjJNT_FREE) return pose_of(q, q + 3);
+  if (m->jnt_type[joint] == mjJNT_SLIDE) {
+    mju_scl3(pos, m->jnt_axis + 3 * joint, value);
+    return pose_compose(&pose, pos, quat);
+  }
+  if (m->jnt_type[joint] == mjJNT_BALL) {
+    mju_copy4(quat, q);
+    mju_normalize4(quat);
+  } else {
+    mju_axisAngle2Quat(quat, m->jnt_axis + 3 * joint, value);
+  }
+  mju_rotVecQuat(pos, anchor, quat);
+  mju_sub3(pos, anchor, pos);
+  return pose_compose(&pose, pos, quat);
+}
+
+static VbdPose child_pose(const mjModel* m, const double* qpos, ptrdiff_t body,
+                          const VbdPose* parent) {
+  VbdPose pose = pose_compose(parent, m->body_pos + 3 * body, m->body_quat + 4 * body);
+  for (int k = 0; k < m->body_jntnum[body]; k++) {
+    pose = through_joint(m, qpos, m->body_jntadr[body] + k, pose);
+  }
+  return pose;
+}
+
+// Whether the body's velocity explains its change of pose since `last`.
+static bool continues(const mjModel* m, const VbdMotion* motion, const VbdPose* last) {
+  double squared = m->opt.timestep * m->opt.timestep;
+  const VbdPose* from = &motion->from;
+  return mju_dist3(last->pos, from->pos) <=
+             mju_dist3(from->pos, motion->to.pos) / 2 + kLinearSlack * squared &&
+         turn_between(last, from) <= turn_between(from, &motion->to) / 2 + kAngularSlack * squared;
+}
+
+void poses_track(const mjModel* m, const mjData* d, const VbdPose* last, double teleport,
+                 double* qpos, VbdMotion* motion) {
+  // run the step backwards
+  mju_copy(qpos, d->qpos, (int)m->nq);
+  mj_integratePos(m, qpos, d->qvel, -m->opt.timestep);
+
+  motion[0].from = motion[0].to = (VbdPose){.quat = {1, 0, 0, 0}};
+  for (int b = 1; b < m->nbody; b++) {
+    ptrdiff_t mocap = m->body_mocapid[b];
+    if (mocap >= 0) {
+      motion[b].to = pose_of(d->mocap_pos + 3 * mocap, d->mocap_quat + 4 * mocap);
+      bool swept = last && !poses_teleported(m, last + b, &motion[b].to, teleport);
+      motion[b].from = swept ? last[b] : motion[b].to;
+    } else {
+      const VbdMotion* parent = motion + m->body_parentid[b];
+      motion[b].to = child_pose(m, d->qpos, b, &parent->to);
+      motion[b].from = child_pose(m, qpos, b, &parent->from);
+      if (last && continues(m, motion + b, last + b)) motion[b].from = last[b];
+    }
+  }
+}

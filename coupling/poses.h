@@ -1,0 +1,21 @@
+// How the bodies moved in the period that MuJoCo has just integrated.
+
+#ifndef MJVBD_COUPLING_POSES_H_
+#define MJVBD_COUPLING_POSES_H_
+
+#include "coupling/compat.h"
+#include "vbd/vbd.h"
+
+// Writes each body's motion. A body that jumped further than its velocity explains, or a mocap body
+// faster than `teleport`, starts from where it landed. `last` holds the poses at the end of the
+// last period, or is NULL; `qpos` is scratch of size nq.
+void poses_track(const mjModel* m, const mjData* d, const VbdPose* last, double teleport,
+                 double* qpos, VbdMotion* motion);
+
+// Whether a change of pose in one period is too fast to be motion.
+bool poses_teleported(const mjModel* m, const VbdPose* from, const VbdPose* to, double teleport);
+
+// The pose that is (pos, quat) in the frame `parent`.
+VbdPose pose_compose(const VbdPose* parent, const double* pos, const double* quat);
+
+#endif  // MJVBD_COUPLING_POSES_H_

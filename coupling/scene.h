@@ -1,0 +1,35 @@
+// The deformables of a model, as its MJCF declares them.
+
+#ifndef MJVBD_COUPLING_SCENE_H_
+#define MJVBD_COUPLING_SCENE_H_
+
+#include "coupling/compat.h"
+#include "vbd/arena.h"
+#include "vbd/vbd.h"
+
+// A body whose rigid flex is simulated as a deformable.
+typedef struct {
+  int body, flex;
+  int first;  // its first vertex in the state
+  VbdRest rest;
+  VbdMaterial material;
+  const double* start;  // first positions, in the body's frame   (nvert x 3)
+  bool has_pins;
+  bool selfcontact;
+  int contype, conaffinity;
+} Carrier;
+
+// Owns all that its carriers point to.
+typedef struct {
+  Arena arena;
+  int ncarrier;
+  Carrier* carrier;
+} Scene;
+
+// The model's `mjvbd/` options.
+typedef struct {
+  VbdOptions solver;
+  double teleport;  // a mocap body that moves faster has teleported, m/s
+} Options;
+
+#endif  // MJVBD_COUPLING_SCENE_H_

@@ -1,0 +1,39 @@
+#include "coupling/state.h"
+
+// Where each section begins. Zeros are kept for run-time materials, forces on the rigid side and
+// attachments, so that they can be added without changing the size of a saved state.
+typedef struct {
+  ptrdiff_t pose, trend, pos, vel, acc, inner, form, slot, end;
+} Layout;
+
+static Layout layout_of(const mjModel* m, ptrdiff_t ncarrier) {
+  ptrdiff_t nvert = m->nflexvert;
+  Layout at = {.pose = kHeaderSize};
+  at.trend = at.pose + 7 * m->nbody;
+  at.pos = at.trend + ncarrier;
+  at.vel = at.pos + 3 * nvert;
+  at.acc = at.vel + 3 * nvert;
+  at.inner = at.acc + 3 * nvert;
+  at.form = at.inner + 3 * nvert;
+  at.slot = at.form + 3 * nvert;
+  ptrdiff_t reserved = 16 * ncarrier + 2 * m->nv + 5 * (64 + nvert / 8);
+  at.end = at.slot + nvert * kVbdSlots * kVbdSlotSize + reserved;
+  return at;
+}
+
+int state_size(const mjModel* m, int ncarrier) {
+  return (int)layout_of(m, ncarrier).end;
+}
+
+State state_view(const mjModel* m, int ncarrier, double* numbers) {
+  Layout at = layout_of(m, ncarrier);
+  return (State){.header = numbers,
+                 .pose = numbers + at.pose,
+                 .solver = {.pos = numbers + at.pos,
+                            .vel = numbers + at.vel,
+                            .acc = numbers + at.acc,
+                            .inner = numbers + at.inner,
+.form = numbers + at.form,
+.slot = numbers + at.slot,
+                            .trend = numbers + at.trend}};
+}

@@ -1,0 +1,38 @@
+// The layout of plugin_state. docs/state.md describes it; a change of meaning needs a new version.
+
+#ifndef MJVBD_COUPLING_STATE_H_
+#define MJVBD_COUPLING_STATE_H_
+
+#include "coupling/compat.h"
+#include "vbd/vbd.h"
+
+enum { kStateVersion = 1 };
+
+// The numbers at the start of the state. All zeros means at rest, wherever the carriers are.
+enum {
+  kHeaderVersion,       // 0 until the first step
+  kHeaderResidual,      // of the last period
+  kHeaderPeakResidual,  // since the reset
+  kHeaderSubsteps,      // in the last period
+  kHeaderSweeps,        // in the last period
+  kHeaderContacts,      // at the end of the last period
+  kHeaderMissed,        // periods that ended above the tolerance
+  kHeaderMissedAt,      // time of the first
+  kHeaderFrozen,        // 1 once a period had no finite result
+  kHeaderFrozenAt,      // its time
+  kHeaderSize = 64,
+};
+
+// Views into plugin_state.
+typedef struct {
+  double* header;
+  double* pose;  // of each body at the end of the last period    (nbody x 7)
+  VbdState solver;
+} State;
+
+// Uses only sizes that MuJoCo knows before it fills the model.
+int state_size(const mjModel* m, int ncarrier);
+
+State state_view(const mjModel* m, int ncarrier, double* numbers);
+
+#endif  // MJVBD_COUPLING_STATE_H_

@@ -1,0 +1,156 @@
+#include "coupling/world.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "coupling/colliders.h"
+#include "coupling/poses.h"
+
+struct World {
+  Arena arena;
+  const Scene* scene;
+  VbdMesh* mesh;
+  VbdSolver* solver;
+  VbdPart* part;      //                                    (ncarrier x 1)
+  VbdPose* last;      // of the bodies, from the state      (nbody x 1)
+  VbdMotion* motion;  // of the bodies                      (nbody x 1)
+  double* qpos;       // scratch                            (nq x 1)
+  Colliders colliders;
+};
+
+World* world_make(const mjModel* m, const Scene* scene) {
+  World* world = calloc(1, sizeof(World));
+  if (!world) return NULL;
+  Arena* arena = &world->arena;
+  world->scene = scene;
+  world->part = ARENA_NEW(arena, VbdPart, scene->ncarrier);
+  world->last = ARENA_NEW(arena, VbdPose, m->nbody);
+  world->motion = ARENA_NEW(arena, VbdMotion, m->nbody);
+  world->qpos = ARENA_NEW(arena, double, m->nq);
+  world->colliders.collider = ARENA_NEW(arena, VbdCollider, m->ngeom);
+  world->colliders.touch = ARENA_NEW(arena, VbdTouch, m->ngeom * scene->ncarrier);
+  VbdRest* rest = ARENA_NEW(arena, VbdRest, scene->ncarrier);
+  if (!arena->failed) {
+    for (int c = 0; c < scene->ncarrier; c++) rest[c] = scene->carrier[c].rest;
+    world->mesh = vbd_mesh_make(rest, scene->ncarrier);
+  }
+  if (world->mesh) world->solver = vbd_solver_make(world->mesh);
+  if (world->solver) return world;
+  world_free(world);
+  return NULL;
+}
+
+void world_free(World* world) {
+  if (!world) return;
+  vbd_solver_free(world->solver);
+  vbd_mesh_free(world->mesh);
+  arena_free(&world->arena);
+  free(world);
+}
+
+// Writes `count` points of a frame in the world's.
+static void place_points(double* out, const double* points, int count, const double* pos,
+                         const double* quat) {
+  for (ptrdiff_t v = 0; v < count; v++) mju_trnVecPose(out + 3 * v, pos, quat, points + 3 * v);
+}
+
+static void start_carrier(const Carrier* carrier, const VbdPose* pose, const VbdState* state) {
+  place_points(state->pos + 3 * (ptrdiff_t)carrier->first, carrier->start, carrier->rest.nvert,
+               pose->pos, pose->quat);
+}
+
+// Takes a deformable along when the body that it is pinned to teleports.
+static void teleport_carrier(const Carrier* carrier, const VbdPose* from, const VbdPose* to,
+                             const VbdState* state) {
+  const double origin[3] = {0};
+  VbdPose back;
+  mju_negPose(back.pos, back.quat, from->pos, from->quat);
+  VbdPose jump = pose_compose(to, back.pos, back.quat);
+  double* arrays[] = {state->pos, state->vel, state->acc, state->inner};
+  for (int k = 0; k < 4; k++) {
+    double* array = arrays[k] + 3 * (ptrdiff_t)carrier->first;
+    place_points(array, array, carrier->rest.nvert, k ? origin : jump.pos, jump.quat);
+  }
+}
+
+// Follows the bodies through the period, and puts the deformables where it begins.
+static void follow_bodies(World* world, const mjModel* m, const mjData* d, double teleport,
+                          const State* state) {
+  bool fresh = state->header[kHeaderVersion] == 0;
+  memcpy(world->last, state->pose, (size_t)m->nbody * sizeof(VbdPose));
+  poses_track(m, d, fresh ? NULL : world->last, teleport, world->qpos, world->motion);
+  for (int c = 0; c < world->scene->ncarrier; c++) {
+    const Carrier* carrier = world->scene->carrier + c;
+    const VbdMotion* motion = world->motion + carrier->body;
+    const VbdPose* last = world->last + carrier->body;
+    world->part[c] = (VbdPart){carrier->material, *motion, carrier->start};
+    if (fresh) {
+      start_carrier(carrier, &motion->from, &state->solver);
+    } else if (carrier->has_pins && poses_teleported(m, last, &motion->from, teleport)) {
+      teleport_carrier(carrier, last, &motion->from, &state->solver);
+    }
+  }
+  for (ptrdiff_t b = 0; b < m->nbody; b++) {
+    memcpy(state->pose + 7 * b, &world->motion[b].to, sizeof(VbdPose));
+  }
+  state->header[kHeaderVersion] = kStateVersion;
+}
+
+static VbdExchange exchange_of(const World* world, const mjModel* m, const Options* options) {
+  VbdExchange exchange = {.duration = m->opt.timestep,
+                          .air_density = m->opt.density,
+                          .part = world->part,
+                          .ncollider = world->colliders.count,
+                          .collider = world->colliders.collider,
+                          .touch = world->colliders.touch,
+                          .options = options->solver};
+  if (!(m->opt.disableflags & mjDSBL_GRAVITY)) mju_copy3(exchange.gravity, m->opt.gravity);
+  mju_copy3(exchange.wind, m->opt.wind);
+  return exchange;
+}
+
+static void record(double* header, const VbdReport* report, double time) {
+  header[kHeaderResidual] = report->residual;
+  header[kHeaderPeakResidual] = mju_max(header[kHeaderPeakResidual], report->residual);
+  header[kHeaderSubsteps] = report->substeps;
+  header[kHeaderSweeps] = report->sweeps;
+  header[kHeaderContacts] = report->contacts;
+  if (report->outcome == kVbdMissed && header[kHeaderMissed]++ == 0) header[kHeaderMissedAt] = time;
+  if (report->outcome > kVbdMissed) {
+    header[kHeaderFrozen] = 1;
+    header[kHeaderFrozenAt] = time;
+  }
+}
+
+// Whether all that places a body is a usable number. MuJoCo checks qpos only at the next step.
+static bool bodies_are_finite(const mjModel* m, const mjData* d) {
+  double sum = mju_L1(d->qpos, (int)m->nq) + mju_L1(d->qvel, (int)m->nv) +
+               mju_L1(d->mocap_pos, 3 * (int)m->nmocap) + mju_L1(d->mocap_quat, 4 * (int)m->nmocap);
+  return !mju_isBad(sum);
+}
+
+VbdOutcome world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
+                         const State* state) {
+  VbdReport report = {.outcome = kVbdDiverged};
+  if (bodies_are_finite(m, d)) {
+    follow_bodies(world, m, d, options->teleport, state);
+    colliders_gather(m, d, world->scene, world->motion, &world->colliders);
+    VbdExchange exchange = exchange_of(world, m, options);
+    report = vbd_advance(world->solver, &exchange, &state->solver);
+  }
+  record(state->header, &report, d->time);
+  return report.outcome;
+}
+
+void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State* state) {
+  for (int c = 0; c < scene->ncarrier; c++) {
+    const Carrier* carrier = scene->carrier + c;
+    ptrdiff_t body = carrier->body;
+    double* out = d->flexvert_xpos + 3 * (ptrdiff_t)m->flex_vertadr[carrier->flex];
+    if (state->header[kHeaderVersion] == kStateVersion) {
+      mju_copy(out, state->solver.pos + 3 * (ptrdiff_t)carrier->first, 3 * carrier->rest.nvert);
+    } else {
+      place_points(out, carrier->start, carrier->rest.nvert, d->xpos + 3 * body, d->xquat + 4 * body);
+    }
+  }
+}

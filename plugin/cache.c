@@ -1,0 +1,85 @@
+#include "plugin/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/carriers.h"
+
+typedef struct {
+  const void* data;
+  size_t size;
+} Piece;
+
+enum { kSizes = 8, kPieces = 8 };
+
+// Lists all that a scene and a world depend on. The sizes come first, so that two lists of
+// different lengths differ before either ends.
+static void list_source(const mjModel* m, mjtSize* sizes, Piece* pieces) {
+  const mjtSize counts[kSizes] = {m->nbody,     m->nq,      m->ngeom,       m->nflex,
+                                  m->nflexvert, m->nplugin, m->npluginattr, m->nflexelemdata};
+  memcpy(sizes, counts, sizeof(counts));
+  const Piece list[kPieces] = {{sizes, sizeof(counts)},
+                               {m->plugin, sizeof(int) * m->nplugin},
+                               {m->body_plugin, sizeof(int) * m->nbody},
+                               {m->plugin_attr, (size_t)m->npluginattr},
+                               {m->flex_elemnum, sizeof(int) * m->nflex},
+                               {m->flex_vertbodyid, sizeof(int) * m->nflexvert},
+                               {m->flex_vert, sizeof(mjtNum) * 3 * m->nflexvert},
+                               {m->flex_elem, sizeof(int) * m->nflexelemdata}};
+  memcpy(pieces, list, sizeof(list));
+}
+
+static bool source_matches(const char* source, const Piece* pieces) {
+  for (int k = 0; k < kPieces; source += pieces[k++].size) {
+    if (pieces[k].size && memcmp(source, pieces[k].data, pieces[k].size) != 0) return false;
+  }
+  return true;
+}
+
+static char* copy_source(Arena* arena, const Piece* pieces) {
+  size_t size = 0;
+  for (int k = 0; k < kPieces; k++) size += pieces[k].size;
+  char* source = ARENA_NEW(arena, char, size);
+  size = 0;
+  for (int k = 0; source && k < kPieces; size += pieces[k++].size) {
+    if (pieces[k].size) memcpy(source + size, pieces[k].data, pieces[k].size);
+  }
+  return source;
+}
+
+static void clear(Cache* cache) {
+  world_free(cache->world);
+  arena_free(&cache->scene.arena);
+  cache->world = NULL;
+  cache->scene = (Scene){0};
+  cache->valid = false;
+}
+
+static Cache* stored(const mjData* d, int instance) {
+  return (Cache*)d->plugin_data[instance];  // NOLINT(performance-no-int-to-ptr): MuJoCo's type
+}
+
+Cache* cache_of(mjData* d, int leader) {
+  if (!d->plugin_data[leader]) d->plugin_data[leader] = (uintptr_t)calloc(1, sizeof(Cache));
+  return stored(d, leader);
+}
+
+bool cache_load(Cache* cache, const mjModel* m, Fault* fault) {
+  mjtSize sizes[kSizes];
+  Piece pieces[kPieces];
+  list_source(m, sizes, pieces);
+  if (cache->valid && source_matches(cache->source, pieces)) return true;
+  clear(cache);
+  if (!carriers_read(m, &cache->scene, fault)) return false;
+  cache->source = copy_source(&cache->scene.arena, pieces);
+  cache->valid = cache->source || refuse(fault, "out of memory");
+  return cache->valid;
+}
+
+void cache_free(mjData* d, int instance) {
+  Cache* cache = stored(d, instance);
+  if (!cache) return;
+  clear(cache);
+  free(cache);
+  d->plugin_data[instance] = 0;
+}

@@ -1,0 +1,156 @@
+// Every deformable of an mjData is in one solver, so the leading instance does all the work.
+
+#include "plugin/callbacks.h"
+
+#include "plugin/cache.h"
+#include "plugin/carriers.h"
+#include "plugin/kinds.h"
+#include "plugin/options.h"
+
+static int on_nstate(const mjModel* m, int instance) {
+  return instance == leader_of(m) ? state_size(m, count_carriers(m)) : 0;
+}
+
+// Lets a sensor that names our plugin get as far as on_init, which refuses it by name.
+static int on_nsensordata(const mjModel* m, int instance, int sensor) {
+  (void)m;
+  (void)instance;
+  (void)sensor;
+  return 1;
+}
+
+static bool check_model(const mjModel* m, int instance, Fault* fault) {
+  if (m->plugin_statenum[instance] != on_nstate(m, instance)) {
+    return refuse(fault,
+                  "plugin instance %d was compiled for another plugin or another state layout; an "
+                  "MJB file needs its plugin libraries loaded in the order in which it was saved",
+                  instance);
+  }
+  if (instance != leader_of(m)) return true;
+  Scene scene = {0};
+  Options options;
+  bool good = carriers_read(m, &scene, fault) && options_read(m, &options, fault);
+  arena_free(&scene.arena);
+  return good;
+}
+
+// Keeps nothing, since MuJoCo does not destroy earlier instances when a later one fails.
+static int on_init(const mjModel* m, mjData* d, int instance) {
+  Fault fault = {0};
+  d->plugin_data[instance] = 0;
+  if (check_model(m, instance, &fault)) return 0;
+  mju_warning("%s", fault.text);
+  return -1;
+}
+
+static void on_reset(const mjModel* m, mjtNum* state, void* data, int instance) {
+  (void)data;
+  mju_zero(state, m->plugin_statenum[instance]);
+}
+
+static State state_of(const mjModel* m, mjData* d, int leader) {
+  return state_view(m, count_carriers(m), d->plugin_state + m->plugin_stateadr[leader]);
+}
+
+// A model that cannot be read is left for on_advance to report.
+static void on_compute(const mjModel* m, mjData* d, int instance, int capability) {
+  (void)capability;
+  if (instance != leader_of(m)) return;
+  Cache* cache = cache_of(d, instance);
+  State state = state_of(m, d, instance);
+  Fault fault = {0};
+
+  // only a state that has not been stepped depends on the model's details
+  bool ready = cache && cache->valid && state.header[kHeaderVersion] == kStateVersion;
+  if (ready || (cache && cache_load(cache, m, &fault))) world_publish(m, d, &cache->scene, &state);
+}
+
+static bool passive_is_off(const mjModel* m) {
+  return m->opt.disableflags & mjDSBL_SPRING && m->opt.disableflags & mjDSBL_DAMPER;
+}
+
+// The last resort when MuJoCo calls on_compute at neither stage.
+static void publish_if_skipped(const mjModel* m, mjData* d, int instance) {
+  if (passive_is_off(m) && m->opt.disableflags & mjDSBL_SENSOR) on_compute(m, d, instance, 0);
+}
+
+static void on_visualize(const mjModel* m, mjData* d, const mjvOption* option, mjvScene* scene,
+                         int instance) {
+  (void)option;
+  (void)scene;
+  publish_if_skipped(m, d, instance);
+}
+
+// Gets all that a period needs.
+static bool prepare(const mjModel* m, Cache* cache, const State* state, Options* options,
+                    Fault* fault) {
+  if (!cache) return refuse(fault, "out of memory");
+  double version = state->header[kHeaderVersion];
+  if (version != 0 && version != kStateVersion) {
+    return refuse(fault, "the state has layout %g, but this release reads only layout %d", version,
+                  kStateVersion);
+  }
+  if (!cache_load(cache, m, fault) || !options_read(m, options, fault)) return false;
+  if (!cache->world) cache->world = world_make(m, &cache->scene);
+  return cache->world || refuse(fault, "out of memory");
+}
+
+static void warn_of_native_flex(const mjModel* m, Cache* cache) {
+  if (cache->warned_of_flex || m->opt.disableflags & mjDSBL_CONTACT) return;
+  cache->warned_of_flex = true;
+  for (int f = 0; f < m->nflex; f++) {
+    if (!m->flex_contype[f] && !m->flex_conaffinity[f]) continue;
+    mju_warning("mjvbd: flex '%s' is MuJoCo's own, and does not collide with mjvbd's deformables",
+                m->names + m->name_flexadr[f]);
+    return;
+  }
+}
+
+// Each warning is tied to a change of the state, so it comes once between resets.
+static void warn_of_outcome(VbdOutcome outcome, const double* header, const Options* options) {
+  bool chosen = options->solver.substeps || options->solver.sweeps;
+  if (outcome == kVbdMissed && header[kHeaderMissed] == 1) {
+    mju_warning("mjvbd: the residual is %.3g at time %.4f, over the tolerance of %g; %s",
+                header[kHeaderResidual], header[kHeaderMissedAt], options->solver.tolerance,
+                chosen ? "raise or remove mjvbd/substeps and mjvbd/iterations"
+                       : "a deformable may be crushed, torn by its pins, or extremely stiff");
+  } else if (outcome > kVbdMissed) {
+    mju_warning("mjvbd: %s at time %.4f; the deformables are frozen until a reset",
+                outcome == kVbdNoMemory ? "out of memory" : "the state or an input is not finite",
+                header[kHeaderFrozenAt]);
+  }
+}
+
+static void on_advance(const mjModel* m, mjData* d, int instance) {
+  if (instance != leader_of(m) || !count_carriers(m) || !(m->opt.timestep > 0)) return;
+  publish_if_skipped(m, d, instance);
+  State state = state_of(m, d, instance);
+  if (state.header[kHeaderFrozen] != 0) return;
+
+  Cache* cache = cache_of(d, instance);
+  Options options;
+  Fault fault = {0};
+  if (!prepare(m, cache, &state, &options, &fault)) {
+    if (!cache || !cache->warned_of_fault) mju_warning("%s. The deformables stand still", fault.text);
+    if (cache) cache->warned_of_fault = true;
+    return;
+  }
+  cache->warned_of_fault = false;
+  warn_of_native_flex(m, cache);
+  warn_of_outcome(world_advance(cache->world, m, d, &options, &state), state.header, &options);
+}
+
+void callbacks_install(mjpPlugin* plugin) {
+  // The position stage of the sensors is the first chance to undo mj_flex, and the passive stage
+  // the only one under RK4 or with sensors off.
+  plugin->capabilityflags = mjPLUGIN_PASSIVE | mjPLUGIN_SENSOR;
+  plugin->needstage = mjSTAGE_POS;
+  plugin->nstate = on_nstate;
+  plugin->nsensordata = on_nsensordata;
+  plugin->init = on_init;
+  plugin->destroy = cache_free;
+  plugin->reset = on_reset;
+  plugin->compute = on_compute;
+  plugin->advance = on_advance;
+  plugin->visualize = on_visualize;
+}

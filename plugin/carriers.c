@@ -1,0 +1,172 @@
+#include "plugin/carriers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "plugin/config.h"
+#include "plugin/kinds.h"
+#include "vbd/dvec.h"
+
+// An element thinner than this, for its longest edge, has no shape in single precision.
+static const double kThinnest = 1e-6;
+
+// Lengths whose fourth powers a float still holds, m.
+static const double kShortestEdge = 1e-6, kLongestEdge = 1e4;
+
+static void name_subject(const mjModel* m, mjtObj type, int id, Fault* fault) {
+  const char* name = mj_id2name(m, type, id);
+  if (name) {
+    snprintf(fault->subject, sizeof(fault->subject), "%s '%.100s'", mju_type2Str(type), name);
+  } else {
+    snprintf(fault->subject, sizeof(fault->subject), "unnamed %s %d", mju_type2Str(type), id);
+  }
+}
+
+static const char* flex_name(const mjModel* m, int flex) {
+  return m->names + m->name_flexadr[flex];
+}
+
+// Whether the flex has vertices or nodes in children of the body, as a flexcomp makes them.
+static bool hangs_from(const mjModel* m, int flex, int body) {
+  bool nodes = m->flex_interp[flex];
+  const int* owner = nodes ? m->flex_nodebodyid + m->flex_nodeadr[flex]
+                           : m->flex_vertbodyid + m->flex_vertadr[flex];
+  for (int k = 0; k < (nodes ? m->flex_nodenum[flex] : m->flex_vertnum[flex]); k++) {
+    if (owner[k] >= 0 && m->body_parentid[owner[k]] == body) return true;
+  }
+  return false;
+}
+
+static bool find_flex(const mjModel* m, Carrier* carrier, Fault* fault) {
+  carrier->flex = -1;
+  for (int f = 0; f < m->nflex; f++) {
+    if (rigid_flex_body(m, f) != carrier->body) continue;
+    if (carrier->flex >= 0) {
+      return refuse(fault, "it has two rigid flexes, '%.60s' and '%.60s'; give each its own body",
+                    flex_name(m, carrier->flex), flex_name(m, f));
+    }
+    carrier->flex = f;
+  }
+  if (carrier->flex >= 0) return true;
+  for (int f = 0; f < m->nflex; f++) {
+    if (rigid_flex_body(m, f) < 0 && hangs_from(m, f, carrier->body)) {
+      return refuse(fault, "flex '%.60s' is not rigid; set rigid=\"true\" on its flexcomp",
+                    flex_name(m, f));
+    }
+  }
+  return refuse(fault, "it has an mjvbd plugin but no flex; add a flexcomp with rigid=\"true\"");
+}
+
+static bool check_flex(const mjModel* m, const Carrier* carrier, Fault* fault) {
+  int f = carrier->flex, dim = m->flex_dim[f];
+  const Kind* kind = kind_of(m, m->body_plugin[carrier->body]);
+  if (dim == 1) {
+    return refuse(fault, "flex '%.60s' is made of lines (dim=\"1\"); give %s a mesh with dim=\"%d\"",
+                  flex_name(m, f), kind->name, kind->dim);
+  }
+  if (dim != kind->dim) {
+    return refuse(fault, "flex '%.60s' is made of %s (dim=\"%d\"), which %s cannot take; use %s",
+                  flex_name(m, f), dim == 2 ? "triangles" : "tetrahedra", dim, kind->name,
+                  kinds[dim - 2].name);
+  }
+  if (m->flex_contype[f] || m->flex_conaffinity[f]) {
+    return refuse(fault,
+                  "MuJoCo would still collide flex '%.60s'; add <contact contype=\"0\" "
+                  "conaffinity=\"0\"/> to it, and filter contacts with the plugin's own keys",
+                  flex_name(m, f));
+  }
+  return true;
+}
+
+// Adds element `e`'s area or volume to `total`, unless it is degenerate.
+static bool measure_element(const VbdRest* rest, int e, double* total, Fault* fault) {
+  const int* vert = rest->elem + (ptrdiff_t)(rest->dim + 1) * e;
+  D3 edge[4] = {{0}};
+  double longest = 0;
+  for (int k = 1; k <= rest->dim; k++) {
+    edge[k] = d3_sub(d3_load(rest->vert, vert[k]), d3_load(rest->vert, vert[0]));
+    for (int j = 0; j < k; j++) longest = d_max(longest, d3_norm(d3_sub(edge[k], edge[j])));
+  }
+  D3 normal = d3_cross(edge[1], edge[2]);
+  double area = d3_norm(normal), volume = fabs(d3_dot(normal, edge[3]));
+  if (rest->dim == 2 && !(area > kThinnest * longest * longest)) {
+    return refuse(fault,
+                  "element %d (vertices %d %d %d) has zero area; remove it from the mesh, or move "
+                  "its vertices apart",
+                  e, vert[0], vert[1], vert[2]);
+  }
+  if (rest->dim == 3 && !(volume > kThinnest * longest * longest * longest)) {
+    return refuse(fault,
+                  "element %d (vertices %d %d %d %d) has zero volume; remove it from the mesh, or "
+                  "move its vertices apart",
+                  e, vert[0], vert[1], vert[2], vert[3]);
+  }
+  if (longest < kShortestEdge || longest > kLongestEdge) {
+    return refuse(fault, "element %d is %g m long; scale the mesh so that it is between %g and %g m",
+                  e, longest, kShortestEdge, kLongestEdge);
+  }
+  *total += rest->dim == 2 ? area / 2 : volume / 6;
+  return true;
+}
+
+// Copies the flex's mesh, so that the scene outlives the model.
+static bool read_rest(const mjModel* m, int f, Arena* arena, VbdRest* rest) {
+  int dim = m->flex_dim[f], nvert = m->flex_vertnum[f], nelem = m->flex_elemnum[f];
+  double* vert = ARENA_NEW(arena, double, 3 * nvert);
+  int* elem = ARENA_NEW(arena, int, (dim + 1) * nelem);
+  if (arena->failed) return false;
+  mju_copy(vert, m->flex_vert + 3 * (ptrdiff_t)m->flex_vertadr[f], 3 * nvert);
+  memcpy(elem, m->flex_elem + m->flex_elemdataadr[f], sizeof(int) * (dim + 1) * nelem);
+  *rest = (VbdRest){.dim = dim, .nvert = nvert, .nelem = nelem, .vert = vert, .elem = elem};
+  return true;
+}
+
+static bool read_carrier(const mjModel* m, Arena* arena, Carrier* carrier, Fault* fault) {
+  name_subject(m, mjOBJ_BODY, carrier->body, fault);
+  if (!find_flex(m, carrier, fault) || !check_flex(m, carrier, fault)) return false;
+  int nvert = carrier->first + m->flex_vertnum[carrier->flex];
+  if (nvert > kMostVertices) {
+    return refuse(fault,
+                  "flex '%.60s' brings the deformables to %d vertices, over the limit of %d; use "
+                  "coarser meshes",
+                  flex_name(m, carrier->flex), nvert, kMostVertices);
+  }
+  if (!read_rest(m, carrier->flex, arena, &carrier->rest)) return refuse(fault, "out of memory");
+  double measure = 0;
+  for (int e = 0; e < carrier->rest.nelem; e++) {
+    if (!measure_element(&carrier->rest, e, &measure, fault)) return false;
+  }
+  return config_read(m, measure, arena, carrier, fault);
+}
+
+// Refuses our plugins on anything but a body.
+static bool check_users(const mjModel* m, mjtObj type, const int* plugin, mjtSize count,
+                        Fault* fault) {
+  for (int id = 0; id < count; id++) {
+    const Kind* kind = kind_of(m, plugin[id]);
+    if (!kind) continue;
+    name_subject(m, type, id, fault);
+    return refuse(fault, "it uses the plugin %s; put that in the body that holds the flex",
+                  kind->name);
+  }
+  return true;
+}
+
+bool carriers_read(const mjModel* m, Scene* scene, Fault* fault) {
+  *fault->subject = 0;
+  if (!check_users(m, mjOBJ_GEOM, m->geom_plugin, m->ngeom, fault) ||
+      !check_users(m, mjOBJ_ACTUATOR, m->actuator_plugin, m->nactuator, fault) ||
+      !check_users(m, mjOBJ_SENSOR, m->sensor_plugin, m->nsensor, fault)) {
+    return false;
+  }
+  scene->carrier = ARENA_NEW(&scene->arena, Carrier, count_carriers(m));
+  if (!scene->carrier) return refuse(fault, "out of memory");
+  for (int body = 0, first = 0; body < m->nbody; body++) {
+    if (!is_carrier(m, body)) continue;
+    Carrier* carrier = scene->carrier + scene->ncarrier++;
+    *carrier = (Carrier){.body = body, .first = first};
+    if (!read_carrier(m, &scene->arena, carrier, fault)) return false;
+    first += carrier->rest.nvert;
+  }
+  return true;
+}

@@ -1,0 +1,15 @@
+// Finds a model's carriers, and checks that each can be simulated.
+
+#ifndef MJVBD_PLUGIN_CARRIERS_H_
+#define MJVBD_PLUGIN_CARRIERS_H_
+
+#include "coupling/scene.h"
+#include "plugin/fault.h"
+
+// In all the deformables of a model.
+enum { kMostVertices = 250000 };
+
+// Fills a zeroed scene. The caller frees its arena, whether or not this succeeds.
+bool carriers_read(const mjModel* m, Scene* scene, Fault* fault);
+
+#endif  // MJVBD_PLUGIN_CARRIERS_H_

@@ -1,0 +1,17 @@
+// Why a model was refused, in words for its author.
+
+#ifndef MJVBD_PLUGIN_FAULT_H_
+#define MJVBD_PLUGIN_FAULT_H_
+
+#include <stdbool.h>
+
+// MuJoCo cuts a compiler message at about 500 characters.
+typedef struct {
+  char subject[128];  // what is being read, such as "body 'towel'"; may be empty
+  char text[448];
+} Fault;
+
+// Writes the subject and then the message. Returns false, for `return refuse(...)`.
+__attribute__((format(printf, 2, 3))) bool refuse(Fault* fault, const char* format, ...);
+
+#endif  // MJVBD_PLUGIN_FAULT_H_

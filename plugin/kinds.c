@@ -1,0 +1,41 @@
+#include "plugin/kinds.h"
+
+// MJB files store values by position, so new keys go at the end.
+static const char* const kClothKeys[] = {"mass",    "density",     "stretch",    "bend",
+                                         "poisson", "damping",     "pin",        "start",
+                                         "selfcontact", "contype", "conaffinity"};
+static const char* const kSolidKeys[] = {"mass", "density", "young",       "poisson", "damping",
+                                         "pin",  "start",   "selfcontact", "contype", "conaffinity"};
+
+Kind kinds[kNumKinds] = {
+    {"mjvbd.cloth", 2, sizeof(kClothKeys) / sizeof(*kClothKeys), kClothKeys, -1},
+    {"mjvbd.solid", 3, sizeof(kSolidKeys) / sizeof(*kSolidKeys), kSolidKeys, -1},
+};
+
+const Kind* kind_of(const mjModel* m, int instance) {
+  for (int k = 0; k < kNumKinds && instance >= 0; k++) {
+    if (m->plugin[instance] == kinds[k].slot) return kinds + k;
+  }
+  return NULL;
+}
+
+int leader_of(const mjModel* m) {
+  for (int instance = 0; instance < m->nplugin; instance++) {
+    if (kind_of(m, instance)) return instance;
+  }
+  return -1;
+}
+
+bool is_carrier(const mjModel* m, int body) {
+  return body >= 0 && kind_of(m, m->body_plugin[body]);
+}
+
+int count_carriers(const mjModel* m) {
+  int count = 0;
+  for (int body = 0; body < m->nbody; body++) count += is_carrier(m, body);
+  return count;
+}
+
+int rigid_flex_body(const mjModel* m, int flex) {
+  return m->flex_rigid[flex] && !m->flex_interp[flex] ? m->flex_vertbodyid[m->flex_vertadr[flex]] : -1;
+}

@@ -1,0 +1,264 @@
+// Finds the contacts between vertices and colliders: bound, cull, count, then fill. Each vertex
+// lists its contacts in the order of the colliders, so threads do not change the result.
+
+#include <string.h>
+
+#include "vbd/solver.h"
+#include "vbd/trace.h"
+
+// A vertex that starts too deep leaves at this speed, m/s, so an overlap adds little energy.
+static const double kEscapeSpeed = 0.1;
+
+// A contact's stiffness, as multiples of its vertex's inertia and elastic stiffness.
+static const double kOverInertia = 1000, kOverElastic = 3;
+
+// One vertex's motion in the world.
+typedef struct {
+  int part, i;
+  D3 start, coast, moved;
+  double slack;
+  const double* slot;
+  unsigned used;  // slots that a contact has claimed
+} Mover;
+
+bool detect_prepare(VbdSolver* s) {
+  const VbdExchange* exchange = s->exchange;
+  int nface = 0;
+  for (int k = 0; k < exchange->ncollider; k++) nface += exchange->collider[k].shape.nface;
+  if (exchange->ncollider > s->collider_room || nface > s->face_room) {
+    Arena* arena = &s->collider_arena;
+    arena_free(arena);
+    s->collider_room = s->face_room = 0;
+    s->placed = ARENA_NEW(arena, Placed, exchange->ncollider);
+    s->faces = ARENA_NEW(arena, Plane, nface);
+    s->near = ARENA_NEW(arena, bool, (size_t)exchange->ncollider * s->mesh->vertices.end);
+    if (arena->failed) return false;
+    s->collider_room = exchange->ncollider;
+    s->face_room = nface;
+  }
+  for (int k = 0, face = 0; k < exchange->ncollider; k++) {
+    const VbdShape* shape = &exchange->collider[k].shape;
+    s->placed[k].faces = s->faces + face;
+    s->placed[k].faced = shape->type != kVbdHull;
+    shape_bounds(shape, &s->placed[k].low, &s->placed[k].high);
+    face += shape->nface;
+  }
+  return true;
+}
+
+static const VbdTouch* touch_of(const VbdSolver* s, int part, int collider) {
+  return s->exchange->touch + (ptrdiff_t)part * s->exchange->ncollider + collider;
+}
+
+static bool* near_of(const VbdSolver* s, int chunk) {
+  return s->near + (ptrdiff_t)chunk * s->exchange->ncollider;
+}
+
+// Whether the box around a and b, widened by `margin`, meets the collider's.
+static bool overlaps(const Placed* placed, D3 a, D3 b, D3 margin) {
+  D3 low = d3_sub(d3_min(a, b), margin), high = d3_add(d3_max(a, b), margin);
+  return low.z <= placed->high.z && high.z >= placed->low.z && low.x <= placed->high.x &&
+         high.x >= placed->low.x && low.y <= placed->high.y && high.y >= placed->low.y;
+}
+
+// Half sides, in a frame, of the box around a world-aligned box.
+static D3 half_in(const Frame* frame, D3 half) {
+  return (D3){d3_dot(d3_abs(frame->x), half), d3_dot(d3_abs(frame->y), half),
+              d3_dot(d3_abs(frame->z), half)};
+}
+
+// Marks the colliders that each chunk can reach.
+static void cull_pass(const void* context, int begin, int end) {
+  const VbdSolver* s = context;
+  for (int c = begin; c < end; c++) {
+    D3 low = {-*chunk_sum(s, c, 0), -*chunk_sum(s, c, 1), -*chunk_sum(s, c, 2)};
+    D3 high = {*chunk_sum(s, c, 3), *chunk_sum(s, c, 4), *chunk_sum(s, c, 5)};
+    D3 centre = d3_scale(d3_add(low, high), 0.5);
+
+    // the box was made of rounded positions
+    D3 half = d3_step(d3_sub(high, centre), d3_abs(centre), 1e-6);
+    for (int k = 0; k < s->exchange->ncollider; k++) {
+      const Placed* placed = s->placed + k;
+      const VbdTouch* touch = touch_of(s, s->mesh->chunk[c].part, k);
+      near_of(s, c)[k] = false;
+      if (!touch->enabled) continue;
+      D3 margin = d3_max(half_in(&placed->from, half), half_in(&placed->to, half));
+      near_of(s, c)[k] = overlaps(placed, frame_to_local(&placed->from, centre),
+                                  frame_to_local(&placed->to, centre),
+                                  d3_step(margin, (D3){1, 1, 1}, touch->distance));
+    }
+  }
+}
+
+// Takes the remembered force of this collider that pushes most along `normal`.
+static D3 claim_force(Mover* mover, int key, D3 normal) {
+  int best = -1;
+  D3 force = {0, 0, 0};
+  double alignment = 0;
+  for (int k = 0; k < kVbdSlots; k++) {
+    const double* slot = mover->slot + (ptrdiff_t)k * kVbdSlotSize;
+    if (slot[0] != key || mover->used >> k & 1) continue;
+    double cosine = d3_dot(d3_unit(d3_load(slot + 1, 0)), normal);
+    if (cosine <= alignment) continue;
+    alignment = cosine;
+    force = d3_load(slot + 1, 0);
+    best = k;
+  }
+  if (best >= 0) mover->used |= 1U << best;
+  return force;
+}
+
+static double contact_stiffness(const VbdSolver* s, const Mover* mover) {
+  const Part* part = s->part + mover->part;
+  const float* vert = s->mesh->vert;
+  double elastic = (double)vert[packed(mover->i, kVertFields, kVertStiff)] *
+                   (part->lambda + 2 * part->mu) * (1 + part->viscosity);
+  return kOverInertia * vert[packed(mover->i, kVertFields, kVertMeasure)] * part->inertia +
+         kOverElastic * elastic;
+}
+
+static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* path, Plane plane,
+                          float* contact) {
+  const VbdCollider* collider = s->exchange->collider + k;
+  const Frame* frame = &s->placed[k].to;
+  D3 normal = frame_rotate(frame, plane.normal);
+
+  // how the vertex would move against the collider if it coasted
+  D3 coasted = d3_sub(frame_to_local(frame, d3_add(mover->start, mover->coast)), path->start);
+  D3 belt = d3_add(d3_load(collider->belt, 0), d3_cross(d3_load(collider->belt, 1), path->start));
+  double escape = kEscapeSpeed * s->h;
+  double gap = d3_dot(plane.normal, path->start) - plane.offset - path->distance;
+  gap = d_max(gap, -escape) + d3_dot(plane.normal, coasted);
+
+  // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
+  double stiffness = contact_stiffness(s, mover);
+  D3 force = claim_force(mover, collider->key, normal);
+  double held = d3_dot(force, normal);
+  if (held > stiffness * escape) force = d3_scale(force, stiffness * escape / held);
+  held = d3_dot(force, normal);
+
+  field_store(contact, kContactNormal, normal);
+  field_store(contact, kContactSlip, frame_rotate(frame, d3_step(coasted, belt, -s->h)));
+  field_store(contact, kContactGrip, d3_step(force, normal, -held));
+  field_store(contact, kContactForce, force);
+  contact[packed(0, 0, kContactGap)] = (float)gap;
+  contact[packed(0, 0, kContactHeld)] = (float)held;
+  contact[packed(0, 0, kContactStiffness)] = (float)stiffness;
+  contact[packed(0, 0, kContactFriction)] = (float)touch_of(s, mover->part, k)->friction;
+  contact[packed(0, 0, kContactKey)] = (float)collider->key;
+}
+
+// Traces a vertex past collider `k`. Returns the number of planes.
+static int trace_collider(const VbdSolver* s, const Mover* mover, int k, Path* path,
+                          Plane* planes) {
+  const Placed* placed = s->placed + k;
+  const VbdCollider* collider = s->exchange->collider + k;
+  path->start = frame_to_local(&placed->from, mover->start);
+  path->end = frame_to_local(&placed->to, d3_add(mover->start, mover->moved));
+  path->distance = touch_of(s, mover->part, k)->distance;
+  path->slack = mover->slack;
+  double margin = path->distance + path->slack;
+  if (!overlaps(placed, path->start, path->end, (D3){margin, margin, margin})) return 0;
+
+  path->nhint = 0;
+  for (ptrdiff_t j = 0; j < kVbdSlots && !shape_is_convex(&collider->shape); j++) {
+    if (mover->slot[j * kVbdSlotSize] != collider->key) continue;
+    D3 pushed = d3_add(placed->from.origin, d3_unit(d3_load(mover->slot + j * kVbdSlotSize + 1, 0)));
+    path->hint[path->nhint++] = frame_to_local(&placed->from, pushed);
+  }
+  return trace_path(&collider->shape, placed->faces, path, planes);
+}
+
+// Counts the contacts of vertex `i`, in chunk `c`, and writes them too if `fill` is set.
+static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
+  if (s->mesh->vert[packed(i, kVertFields, kVertFree)] == 0) return 0;
+  const float* motion = s->motion + packed(i, kMotionFields, 0);
+  int v = s->mesh->source[i], count = 0;
+  Mover mover = {.part = s->mesh->chunk[c].part,
+                 .i = i,
+                 .start = d3_load(s->state->pos, v),
+                 .coast = d3_scale(d3_load(s->state->vel, v), s->h),
+                 .slack = motion[packed(0, 0, kMotionSlack)],
+                 .slot = s->state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize};
+  mover.moved = d3_add(mover.coast, field_load(motion, kMotionOffset));
+  for (int k = 0; k < s->exchange->ncollider; k++) {
+    if (!near_of(s, c)[k]) continue;
+    Path path;
+    Plane planes[kMostPlanes];
+    int nplane = trace_collider(s, &mover, k, &path, planes);
+    for (int j = 0; fill && j < nplane; j++) {
+      int entry = (s->contact_start[i / kPacket] + count + j) * kPacket + i % kPacket;
+      write_contact(s, &mover, k, &path, planes[j], s->contact + packed(entry, kContactFields, 0));
+    }
+    count += nplane;
+  }
+  return count;
+}
+
+// Leaves each packet's number of rows where its end will be.
+static void count_pass(const void* context, int begin, int end) {
+  const VbdSolver* s = context;
+  for (int c = begin; c < end; c++) {
+    if (!memchr(near_of(s, c), true, (size_t)s->exchange->ncollider)) continue;
+    for (int i = s->mesh->chunk[c].begin; i < s->mesh->chunk[c].end; i++) {
+      int count = find_contacts(s, c, i, false);
+      int* rows = s->contact_start + i / kPacket + 1;
+      if (count > *rows) *rows = count;
+    }
+  }
+}
+
+static void fill_pass(const void* context, int begin, int end) {
+  const VbdSolver* s = context;
+  const size_t row = (size_t)kPacket * kContactFields;
+  for (int c = begin; c < end; c++) {
+    for (int i = s->mesh->chunk[c].begin; i < s->mesh->chunk[c].end; i += kPacket) {
+      const int* start = s->contact_start + i / kPacket;
+      if (start[0] == start[1]) continue;
+      memset(s->contact + start[0] * row, 0, (size_t)(start[1] - start[0]) * row * sizeof(float));
+      for (int lane = 0; lane < kPacket; lane++) find_contacts(s, c, i + lane, true);
+    }
+  }
+}
+
+// Computes the planes of the hulls that have come within reach.
+static void face_hulls(const VbdSolver* s) {
+  for (int k = 0; k < s->exchange->ncollider; k++) {
+    Placed* placed = s->placed + k;
+    for (int c = 0; c < s->mesh->vertices.end && !placed->faced; c++) {
+      placed->faced = near_of(s, c)[k];
+      if (placed->faced) shape_faces(&s->exchange->collider[k].shape, placed->faces);
+    }
+  }
+}
+
+static bool make_room(VbdSolver* s, int nrow) {
+  if (nrow <= s->contact_room) return true;
+  int room = nrow + nrow / 2;
+  arena_free(&s->contact_arena);
+  s->contact = ARENA_NEW(&s->contact_arena, float, (size_t)room* kPacket* kContactFields);
+  s->contact_room = s->contact ? room : 0;
+  return s->contact;
+}
+
+bool detect_contacts(VbdSolver* s) {
+  const VbdMesh* mesh = s->mesh;
+  int npacket = mesh->nvert / kPacket;
+  memset(s->contact_start, 0, ((size_t)npacket + 1) * sizeof(int));
+  if (s->exchange->ncollider == 0) return true;
+
+  for (int k = 0; k < s->exchange->ncollider; k++) {
+    s->placed[k].from = frame_at(&s->exchange->collider[k].motion, s->from);
+    s->placed[k].to = frame_at(&s->exchange->collider[k].motion, s->to);
+  }
+  run_pass(s, s->kernels->vertex_bounds, mesh->vertices);
+  run_pass(s, cull_pass, mesh->vertices);
+  face_hulls(s);
+
+  run_pass(s, count_pass, mesh->vertices);
+  for (int p = 0; p < npacket; p++) s->contact_start[p + 1] += s->contact_start[p];
+  if (!make_room(s, s->contact_start[npacket])) return false;
+  run_pass(s, fill_pass, mesh->vertices);
+  run_pass(s, s->kernels->contact_begin, mesh->vertices);
+  return true;
+}

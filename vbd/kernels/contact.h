@@ -1,0 +1,80 @@
+// The contact law: Signorini and Coulomb, as an augmented Lagrangian.
+//
+//   normal force     N = max(0, N0 - k gap)
+//   friction force   T = T0 - kt slip, clipped to |T| <= friction N
+//
+// N0 and T0, the multipliers, are the forces of the last substep. So a steady load needs no gap,
+// and the total slip of a stuck contact is its change of load over kt: nothing sinks or creeps.
+//
+// A solve sees each contact as a linear spring: open, stuck or sliding. Which of them is decided
+// from the force that the last spring ended at as well as from the position (a primal-dual active
+// set; Hueber, Stadler and Wohlmuth 2008), which needs no line search however stiff k is.
+
+#ifndef MJVBD_VBD_KERNELS_CONTACT_H_
+#define MJVBD_VBD_KERNELS_CONTACT_H_
+
+#include "vbd/kernels/access.h"
+
+// kt is this many times the vertex's inertia, plus what lets the friction limit be reached within
+// STICK_DISTANCE (m). Stiffer, and a front of slip would advance only one vertex per solve.
+#define STICK_INERTIA 10.f
+#define STICK_DISTANCE 1e-5f
+
+KERNEL float* contact_of(const VbdSolver* s, int row, int i) {
+  return s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
+}
+
+// Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
+// Returns by how much the last spring's force broke the law.
+KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia) {
+  V3 normal = get3(contact, kContactNormal);
+  Lane k = most(get(contact, kContactStiffness), inertia + TINY);
+  V3 force = sub(get3(contact, kContactForce), sym_times(get_sym(contact, kContactSpring), change));
+  Lane pressed = dot(force, normal);
+  V3 dragged = step(force, normal, -pressed);
+
+  // what the stiff normal spring would exert here, and a gentler estimate of where it will settle
+  Lane spring = get(contact, kContactHeld) - k * (get(contact, kContactGap) + dot(normal, offset));
+  Lane load = most(pressed + inertia / k * (spring - pressed), splat(0));
+  Lane closed = count(load > 0.f), limit = get(contact, kContactFriction) * load;
+
+  // likewise along the surface
+  Lane kt = least(STICK_INERTIA * inertia + limit * (1 / STICK_DISTANCE) + TINY, k);
+  V3 slip = across(add(get3(contact, kContactSlip), offset), normal);
+  V3 anchor = step(get3(contact, kContactGrip), slip, -kt);
+  V3 trial = step(dragged, sub(anchor, dragged), inertia / kt);
+  Lane size = root(dot(trial, trial));
+  V3 along = scale(trial, 1.f / (size + 1e-18f));
+  V3 lawful = mix2(normal, load, along, least(size, limit));
+
+  // a slide that reverses has passed through sticking; one that turns is resisted sideways
+  Mask stuck = ((size <= limit) | (dot(trial, dragged) < 0.f)) & (limit > 0.f);
+  Lane turning = inertia * limit / (kt * most(size - limit, splat(0)) + inertia * limit + TINY);
+  V3 side = cross(normal, along);
+  V3 friction = pick3(stuck, anchor, mix2(along, limit, side, turning * dot(anchor, side)));
+  Lane grip = kt * count(stuck);
+  Sym stiffness = sym_add(sym_outer(normal, closed * k - grip),
+                          sym_outer(side, pick(stuck, splat(0), turning * kt)));
+
+  put3(contact, kContactForce, step(friction, normal, closed * spring));
+  put_sym(contact, kContactSpring, sym_shift(stiffness, grip));
+  put3(contact, kContactLawful, lawful);
+  return sub(lawful, force);
+}
+
+// Updates every contact of a vertex. Returns the sum of their squared errors, N^2.
+KERNEL Lane update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
+  Lane error = splat(0);
+  for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
+    V3 broken = update_contact(contact_of(s, row, i), offset, change, inertia);
+    error += dot(broken, broken);
+  }
+  return error;
+}
+
+// Makes the first springs of contacts that were just found.
+KERNEL void contact_begin(const VbdSolver* s, const Part* part, int i) {
+  update_contacts(s, i, get3(motion_of(s, i), kMotionOffset), zero3(), inertia_of(s, part, i));
+}
+
+#endif  // MJVBD_VBD_KERNELS_CONTACT_H_

@@ -1,0 +1,102 @@
+// Vertex block descent (Chen et al. 2024) on the quadratic model of the energy: each vertex of a
+// colour solves its own 3x3 system, with its neighbours held.
+//
+// With the Hessian split by colour into L + D + U, a forward pass applies (D + L)^-1 and a backward
+// pass (D + U)^-1. Conjugate gradients accelerate the pair, and Eisenstat's trick (1981) gets the
+// Hessian's product out of the same two passes. Terms outside the colouring, such as bending, enter
+// as a product between the passes, and as a bound in D.
+
+#ifndef MJVBD_VBD_KERNELS_SWEEP_H_
+#define MJVBD_VBD_KERNELS_SWEEP_H_
+
+#include "vbd/kernels/access.h"
+
+// The blocks of the neighbours before a vertex, or after it, times their records.
+KERNEL V3 pull_of(const VbdSolver* s, int i, bool after, const float* records) {
+  const Table* table = &s->mesh->neighbours;
+  const int* start = table->start + (after ? s->mesh->nvert + i : i) / kPacket;
+  const int* index = table_row(table, start[0], i);
+  const float* block = s->matrix + packed(start[0] * kPacket + i % kPacket, 9, 0);
+  V3 pull = zero3();
+  for (int n = start[1] - start[0]; n > 0; n--, index += kPacket, block += 9L * kPacket) {
+    M3 a = {get3(block, 0), get3(block, 3), get3(block, 6)};
+    pull = add(pull, times(a, gather3(records, index)));
+  }
+  return pull;
+}
+
+// Half the bound on bending's stiffness: the least with which a plain sweep cannot overshoot.
+KERNEL Lane bend_bound(const VbdSolver* s, const Part* part, int i) {
+  return vertex_field(s, i, kVertBend) * (0.5f * part->bend * (1 + part->viscosity));
+}
+
+// The first forward pass: factorises D and sweeps the force.
+KERNEL void sweep_begin(const VbdSolver* s, const Part* part, int i, Lane* sum) {
+  const float* system = system_of(s, i);
+  float* descent = descent_of(s, i);
+  Sym block = sym_add(get_sym(system, kSystemTie), get_sym(system, kSystemElastic));
+  if (s->stiff_bending) block = sym_shift(block, bend_bound(s, part, i));
+
+  // a pinned vertex has zero for an inverse
+  Lane free = vertex_field(s, i, kVertFree), floor = inertia_of(s, part, i) + (1.f - free);
+  Sym factors = sym_scale(factorise(block, floor), free);
+  V3 force = sub(get3(system, kSystemForce), pull_of(s, i, false, s->forward));
+  V3 residual = solve(factors, force);
+  write3(s->forward, i, residual);
+  put_sym(descent, kDescentFactors, factors);
+  put3(descent, kDescentForce, force);
+  put3(descent, kDescentSearch, zero3());
+  sum[0] += dot(residual, force);
+}
+
+// Turns the search direction into a displacement.
+KERNEL void sweep_backward(const VbdSolver* s, const Part* part, int i) {
+  (void)part;
+  float* descent = descent_of(s, i);
+  V3 search = step(get3(descent, kDescentForce), get3(descent, kDescentSearch), splat(s->beta));
+  V3 pull = pull_of(s, i, true, s->backward);
+  V3 direction = solve(get_sym(descent, kDescentFactors), sub(search, pull));
+  write3(s->backward, i, direction);
+  put3(descent, kDescentSearch, search);
+  put3(descent, kDescentStep, direction);
+  put3(descent, kDescentProduct, pull);
+}
+
+// Completes the product of the Hessian and that displacement, and sums the curvature along it.
+KERNEL void sweep_forward(const VbdSolver* s, const Part* part, int i, Lane* sum) {
+  float* descent = descent_of(s, i);
+  V3 direction = get3(descent, kDescentStep), search = get3(descent, kDescentSearch);
+  V3 extra = negate(pull_of(s, i, false, s->forward));
+  if (s->stiff_bending) {
+    extra = sub(extra, unpack(sum_listed(&s->mesh->hinge_corners, i, s->corner, kQuad)));
+    extra = step(extra, direction, -bend_bound(s, part, i));
+  }
+  V3 swept = solve(get_sym(descent, kDescentFactors), add(get3(descent, kDescentProduct), extra));
+  write3(s->forward, i, swept);
+  put3(descent, kDescentProduct, add(search, extra));
+  sum[0] += dot(search, add(direction, swept));
+}
+
+// Moves along the displacement, and sums the squared residual that is left.
+KERNEL void sweep_step(const VbdSolver* s, const Part* part, int i, Lane* sum) {
+  (void)part;
+  float* descent = descent_of(s, i);
+  V3 force = step(get3(descent, kDescentForce), get3(descent, kDescentProduct), splat(-s->alpha));
+  put3(descent, kDescentForce, force);
+  put3(descent, kDescentChange,
+       step(get3(descent, kDescentChange), get3(descent, kDescentStep), splat(s->alpha)));
+  sum[0] += dot(force, solve(get_sym(descent, kDescentFactors), force));
+}
+
+// A last, plain backward pass. Conjugate gradients leave errors in stiff directions that are small
+// in position but large in force; this removes them, so that contact forces are accurate.
+KERNEL void sweep_finish(const VbdSolver* s, const Part* part, int i) {
+  (void)part;
+  float* descent = descent_of(s, i);
+  V3 force = sub(get3(descent, kDescentForce), pull_of(s, i, true, s->backward));
+  V3 direction = solve(get_sym(descent, kDescentFactors), force);
+  write3(s->backward, i, direction);
+  put3(descent, kDescentChange, add(get3(descent, kDescentChange), direction));
+}
+
+#endif  // MJVBD_VBD_KERNELS_SWEEP_H_

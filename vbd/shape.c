@@ -1,0 +1,259 @@
+#include "vbd/shape.h"
+
+//---------------------------------- primitives ----------------------------------------------------
+
+// From a sphere about the origin.
+static Nearest round_nearest(D3 offset, double radius) {
+  return (Nearest){d3_norm(offset) - radius, d3_unit(offset)};
+}
+
+static Nearest further(Nearest a, Nearest b) {
+  return a.distance >= b.distance ? a : b;
+}
+
+static Nearest box_nearest(D3 half, D3 p) {
+  D3 outside = d3_sub(p, d3_min(d3_max(p, d3_scale(half, -1)), half));
+  if (d3_dot(outside, outside) > 0) return round_nearest(outside, 0);
+  Nearest x = {fabs(p.x) - half.x, {copysign(1, p.x), 0, 0}};
+  Nearest y = {fabs(p.y) - half.y, {0, copysign(1, p.y), 0}};
+  Nearest z = {fabs(p.z) - half.z, {0, 0, copysign(1, p.z)}};
+  return further(z, further(x, y));
+}
+
+static Nearest cylinder_nearest(double radius, double half, D3 p) {
+  Nearest wall = round_nearest((D3){p.x, p.y, 0}, radius);
+  Nearest cap = {fabs(p.z) - half, {0, 0, copysign(1, p.z)}};
+  if (p.x == 0 && p.y == 0) wall.normal = (D3){1, 0, 0};
+  if (wall.distance <= 0 || cap.distance <= 0) return further(cap, wall);
+  return round_nearest(d3_step(d3_scale(wall.normal, wall.distance), cap.normal, cap.distance), 0);
+}
+
+// The normal is along p / (t + radius^2), where t solves sum (radius p / (t + radius^2))^2 = 1
+// (Eberly, "Distance from a point to an ellipse, an ellipsoid, or a hyperellipsoid"). Newton's
+// method on the inverse root of that sum climbs to t from below.
+static Nearest ellipsoid_nearest(const double* radius, D3 point) {
+  double p[3], n[3], t = -INFINITY;
+  d3_store(p, 0, point);
+  for (int k = 0; k < 3; k++) {
+    p[k] = copysign(d_max(fabs(p[k]), 1e-9 * radius[k]), p[k]);
+    t = d_max(t, radius[k] * (fabs(p[k]) - radius[k]));
+  }
+  for (int round = 0; round < 50; round++) {
+    double sum = 0, slope = 0;
+    for (int k = 0; k < 3; k++) {
+      double inverse = 1 / (t + radius[k] * radius[k]);
+      n[k] = p[k] * inverse;
+      double term = radius[k] * radius[k] * n[k] * n[k];
+      sum += term;
+      slope += term * inverse;
+    }
+    if (sum < 1 + 1e-9) break;
+    t += (sqrt(sum) - 1) * sum / slope;
+  }
+  D3 normal = d3_unit(d3_load(n, 0));
+  D3 support = {radius[0] * normal.x, radius[1] * normal.y, radius[2] * normal.z};
+  return (Nearest){d3_dot(normal, point) - d3_norm(support), normal};
+}
+
+//---------------------------------- triangles -----------------------------------------------------
+
+static D3 shorter(D3 a, D3 b) {
+  return d3_dot(a, a) <= d3_dot(b, b) ? a : b;
+}
+
+// Whether `p` lies straight above or below the triangle.
+static bool over_triangle(const D3* corner, D3 p) {
+  D3 normal = d3_cross(d3_sub(corner[1], corner[0]), d3_sub(corner[2], corner[0]));
+  for (int k = 0; k < 3; k++) {
+    D3 side = d3_sub(corner[(k + 1) % 3], corner[k]);
+    if (d3_dot(d3_cross(side, d3_sub(p, corner[k])), normal) < 0) return false;
+  }
+  return d3_dot(normal, normal) > 0;
+}
+
+// The vector to `p` from the nearest point of a triangle.
+static D3 from_triangle(const D3* corner, D3 p) {
+  D3 best = d3_sub(p, corner[0]);
+  if (over_triangle(corner, p)) {
+    D3 normal = d3_cross(d3_sub(corner[1], corner[0]), d3_sub(corner[2], corner[0]));
+    return d3_scale(normal, d3_dot(best, normal) / d3_dot(normal, normal));
+  }
+  for (int k = 0; k < 3; k++) {
+    D3 side = d3_sub(corner[(k + 1) % 3], corner[k]), offset = d3_sub(p, corner[k]);
+    double along = d3_dot(offset, side) / d_max(d3_dot(side, side), 1e-300);
+    best = shorter(best, d3_step(offset, side, -d_clamp(along, 0, 1)));
+  }
+  return best;
+}
+
+//---------------------------------- convex hulls --------------------------------------------------
+
+static void hull_triangle(const VbdShape* hull, int face, D3* corner) {
+  for (int k = 0; k < 3; k++) {
+    const float* v = hull->vert + 3 * (ptrdiff_t)hull->face[3 * face + k];
+    corner[k] = (D3){v[0], v[1], v[2]};
+  }
+}
+
+void shape_faces(const VbdShape* hull, Plane* faces) {
+  D3 corner[3], inside = {0, 0, 0};
+  for (int f = 0; f < hull->nface; f++) {
+    hull_triangle(hull, f, corner);
+    inside = d3_step(inside, d3_add(corner[0], d3_add(corner[1], corner[2])), 1. / 3 / hull->nface);
+  }
+  for (int f = 0; f < hull->nface; f++) {
+    hull_triangle(hull, f, corner);
+    D3 a = d3_sub(corner[1], corner[0]), b = d3_sub(corner[2], corner[0]), normal = d3_cross(a, b);
+
+    // the plane of a sliver is rounding noise, and could cut the hull
+    bool sliver = d3_norm(normal) <= 1e-6 * (d3_dot(a, a) + d3_dot(b, b));
+    normal = d3_unit(d3_scale(normal, d3_dot(normal, d3_sub(corner[0], inside))));
+    faces[f] = (Plane){normal, sliver ? INFINITY : d3_dot(normal, corner[0])};
+  }
+}
+
+static Nearest hull_nearest(const VbdShape* hull, const Plane* faces, D3 p, double reach) {
+  int top = 0;
+  double height = -INFINITY;
+  for (int f = 0; f < hull->nface && height < reach; f++) {
+    double above = d3_dot(faces[f].normal, p) - faces[f].offset;
+    if (above > height) {
+      height = above;
+      top = f;
+    }
+  }
+  D3 corner[3];
+  hull_triangle(hull, top, corner);
+  if (height < 1e-9 || height >= reach || over_triangle(corner, p)) {
+    return (Nearest){height, faces[top].normal};
+  }
+
+  // the nearest point is on a face that looks at p
+  D3 best = from_triangle(corner, p);
+  for (int f = 0; f < hull->nface; f++) {
+    if (d3_dot(faces[f].normal, p) <= faces[f].offset) continue;
+    hull_triangle(hull, f, corner);
+    best = shorter(best, from_triangle(corner, p));
+  }
+  return round_nearest(best, 0);
+}
+
+//---------------------------------- height fields -------------------------------------------------
+
+static D3 terrain_node(const VbdShape* terrain, int col, int row) {
+  return (D3){terrain->size[0] * (2.0 * col / (terrain->ncol - 1) - 1),
+              terrain->size[1] * (2.0 * row / (terrain->nrow - 1) - 1),
+              terrain->size[2] * terrain->height[row * terrain->ncol + col]};
+}
+
+// A cell is split along its rising diagonal; `upper` is the half with the greater y.
+static void terrain_triangle(const VbdShape* terrain, int col, int row, int upper, D3* corner) {
+  corner[0] = terrain_node(terrain, col, row);
+  corner[1] = terrain_node(terrain, col + 1, row + upper);
+  corner[2] = terrain_node(terrain, col + 1 - upper, row + 1);
+}
+
+// The coordinate `x` in cells, kept within a grid of `count` nodes that spans -half..half.
+static double in_cells(double x, double half, int count) {
+  return d_clamp((x / half + 1) / 2 * (count - 1), 0, count - 1 - 1e-9);
+}
+
+// Shortens `best`, a vector to `p` from the surface, using the cells within `radius`.
+static D3 from_cells(const VbdShape* terrain, D3 p, D3 best, double radius) {
+  int left = (int)in_cells(p.x - radius, terrain->size[0], terrain->ncol);
+  int right = (int)in_cells(p.x + radius, terrain->size[0], terrain->ncol);
+  int front = (int)in_cells(p.y - radius, terrain->size[1], terrain->nrow);
+  int back = (int)in_cells(p.y + radius, terrain->size[1], terrain->nrow);
+  for (int row = front; row <= back; row++) {
+    for (int half = 2 * left; half <= 2 * right + 1; half++) {
+      D3 corner[3];
+      terrain_triangle(terrain, half / 2, row, half % 2, corner);
+      if (p.z - d_max(corner[0].z, d_max(corner[1].z, corner[2].z)) > radius) continue;
+      best = shorter(best, from_triangle(corner, p));
+    }
+  }
+  return best;
+}
+
+static Nearest terrain_nearest(const VbdShape* terrain, D3 p, double reach) {
+  const double* size = terrain->size;
+  double u = in_cells(p.x, size[0], terrain->ncol), v = in_cells(p.y, size[1], terrain->nrow);
+  D3 corner[3], foot = {d_clamp(p.x, -size[0], size[0]), d_clamp(p.y, -size[1], size[1]), 0};
+  terrain_triangle(terrain, (int)u, (int)v, v - floor(v) > u - floor(u), corner);
+  D3 up = d3_unit(d3_cross(d3_sub(corner[1], corner[0]), d3_sub(corner[2], corner[0])));
+  foot.z = d3_dot(up, d3_sub(corner[0], foot)) / up.z;
+
+  // under the surface there are also four walls and a base
+  if (p.z < foot.z + 1e-9) {
+    double top = size[2] + size[3] + size[0] + size[1];
+    Nearest walls = box_nearest((D3){size[0], size[1], top}, (D3){p.x, p.y, p.z + size[3] - top});
+    return further((Nearest){(p.z - foot.z) * up.z, up}, walls);
+  }
+  D3 best = d3_sub(p, foot);
+  Nearest nearest = round_nearest(from_cells(terrain, p, best, d_min(reach, d3_norm(best))), 0);
+  nearest.distance = d_min(nearest.distance, reach);
+  return nearest;
+}
+
+//---------------------------------- distance fields -----------------------------------------------
+
+static double field_value(const VbdShape* shape, D3 p) {
+  double point[3] = {p.x, p.y, p.z};
+  return shape->field(shape->context, shape->id, point);
+}
+
+// The gradient comes from four samples on a tetrahedron. A field that is steeper than a true
+// distance is scaled down by its slope.
+static Nearest field_nearest(const VbdShape* shape, D3 p, double reach) {
+  static const D3 kCorner[4] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
+  double value = field_value(shape, p), step = 1e-6 * d3_norm(d3_load(shape->size, 0));
+  if (value >= 4 * reach) return (Nearest){reach, {0, 0, 1}};
+  D3 gradient = {0, 0, 0};
+  for (int k = 0; k < 4; k++) {
+    double sample = field_value(shape, d3_step(p, kCorner[k], step));
+    gradient = d3_step(gradient, kCorner[k], sample / (4 * step));
+  }
+  return (Nearest){value / d_max(1, d3_norm(gradient)), d3_unit(gradient)};
+}
+
+//---------------------------------- any shape -----------------------------------------------------
+
+Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach) {
+  const double* size = shape->size;
+  switch (shape->type) {
+    case kVbdPlane:
+      break;
+    case kVbdSphere:
+      return round_nearest(point, size[0]);
+    case kVbdCapsule:
+      point.z -= d_clamp(point.z, -size[1], size[1]);
+      if (point.x == 0 && point.y == 0 && point.z == 0) return (Nearest){-size[0], {1, 0, 0}};
+      return round_nearest(point, size[0]);
+    case kVbdCylinder:
+      return cylinder_nearest(size[0], size[1], point);
+    case kVbdEllipsoid:
+      return ellipsoid_nearest(size, point);
+    case kVbdBox:
+      return box_nearest(d3_load(size, 0), point);
+    case kVbdHull:
+      return hull_nearest(shape, faces, point, reach);
+    case kVbdTerrain:
+      return terrain_nearest(shape, point, reach);
+    case kVbdField:
+      return field_nearest(shape, point, reach);
+  }
+  return (Nearest){point.z, {0, 0, 1}};
+}
+
+void shape_bounds(const VbdShape* shape, D3* low, D3* high) {
+  const double* size = shape->size;
+  D3 half = d3_load(size, 0), centre = d3_load(shape->centre, 0);
+  if (shape->type == kVbdSphere) half = (D3){size[0], size[0], size[0]};
+  if (shape->type == kVbdCapsule) half = (D3){size[0], size[0], size[0] + size[1]};
+  if (shape->type == kVbdCylinder) half = (D3){size[0], size[0], size[1]};
+  if (shape->type == kVbdPlane) half = (D3){INFINITY, INFINITY, INFINITY};
+  *low = d3_sub(centre, half);
+  *high = d3_add(centre, half);
+  if (shape->type == kVbdPlane) high->z = 0;
+  if (shape->type == kVbdTerrain) low->z = -size[3];
+}

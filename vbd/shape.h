@@ -1,0 +1,35 @@
+// Distance from a point to a collider's shape, in the shape's frame.
+
+#ifndef MJVBD_VBD_SHAPE_H_
+#define MJVBD_VBD_SHAPE_H_
+
+#include "vbd/dvec.h"
+#include "vbd/vbd.h"
+
+// The surface as seen from a point.
+typedef struct {
+  double distance;  // negative inside
+  D3 normal;        // outward
+} Nearest;
+
+// The half space normal . x <= offset.
+typedef struct {
+  D3 normal;
+  double offset;
+} Plane;
+
+// Exact up to `reach`; further away, the distance may be a lower bound that is at least `reach`.
+// A convex shape always lies behind the plane that the result describes. `faces` are a hull's.
+Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach);
+
+// Writes the planes of a hull's faces.
+void shape_faces(const VbdShape* hull, Plane* faces);
+
+// The bounding box. A plane's is unbounded except towards +z.
+void shape_bounds(const VbdShape* shape, D3* low, D3* high);
+
+static inline bool shape_is_convex(const VbdShape* shape) {
+  return shape->type != kVbdTerrain && shape->type != kVbdField;
+}
+
+#endif  // MJVBD_VBD_SHAPE_H_

@@ -1,0 +1,103 @@
+// The solver's life, and how an exchange is cut into substeps.
+
+#include "vbd/solver.h"
+
+#include <stdlib.h>
+
+// Whatever the timestep, substeps stay under this length, s, which resolves motion up to 20 Hz.
+static const double kLongestSubstep = 0.0025;
+
+// A substep that fails is halved, at most this many times.
+enum { kMostHalvings = 5 };
+
+// However long an exchange is, it starts with no more substeps than this.
+enum { kMostSubsteps = 10000 };
+
+static const Kernels* choose_kernels(void) {
+#ifdef VBD_HAVE_AVX2
+  if (__builtin_cpu_supports("avx2")) return &kAvx2Kernels;
+#endif
+  return &kPortableKernels;
+}
+
+static float* floats(VbdSolver* s, int count, int each) {
+  return arena_alloc(&s->arena, (size_t)count * (size_t)each, sizeof(float));
+}
+
+VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
+  VbdSolver* s = calloc(1, sizeof(VbdSolver));
+  if (!s) return NULL;
+  int nvert = mesh->nvert;
+  s->mesh = mesh;
+  s->kernels = choose_kernels();
+  s->part = ARENA_NEW(&s->arena, Part, mesh->npart);
+  s->kept = ARENA_NEW(&s->arena, Kept, mesh->npart);
+  s->total = ARENA_NEW(&s->arena, double, kMomentumSums* mesh->npart);
+  s->contact_start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
+  s->sum = floats(s, mesh->vertices.end, kMomentumSums);
+  s->motion = floats(s, nvert, kMotionFields);
+  s->system = floats(s, nvert, kSystemFields);
+  s->descent = floats(s, nvert, kDescentFields);
+  s->matrix = floats(s, mesh->neighbours.start[2 * nvert / kPacket], 9 * kPacket);
+  s->high = floats(s, nvert + 1, kQuad);
+  s->low = floats(s, nvert + 1, kQuad);
+  s->moved = floats(s, nvert + 1, kQuad);
+  s->form = floats(s, nvert + 1, kQuad);
+  s->forward = floats(s, nvert + 1, kQuad);
+  s->backward = floats(s, nvert + 1, kQuad);
+  s->corner = floats(s, mesh->ncorner, kQuad);
+  s->block = floats(s, mesh->nblock, kBlockHead);
+  s->block_tail = floats(s, mesh->nblock, 1);
+  s->bend = floats(s, mesh->hinges.count, kBendFields);
+  s->angle = floats(s, mesh->hinges.count, 1);
+  if (!s->arena.failed) return s;
+  vbd_solver_free(s);
+  return NULL;
+}
+
+void vbd_solver_free(VbdSolver* solver) {
+  if (!solver) return;
+  pool_free(solver->pool);
+  arena_free(&solver->contact_arena);
+  arena_free(&solver->collider_arena);
+  arena_free(&solver->arena);
+  free(solver);
+}
+
+const char* vbd_kernels(void) {
+  return choose_kernels()->name;
+}
+
+// Takes the substep from..to, in halves if it fails whole. Returns false if the state is stuck.
+static bool advance_span(VbdSolver* s, double from, double to, int halvings, VbdReport* report) {
+  const VbdOptions* options = &s->exchange->options;
+  bool final = halvings == kMostHalvings, fixed = options->substeps || options->sweeps;
+  VbdReport attempt = substep_solve(s, from, to, final || fixed);
+  report->sweeps += attempt.sweeps;
+  if (!final && (attempt.outcome == kVbdDiverged || (attempt.outcome == kVbdMissed && !fixed))) {
+    double middle = (from + to) / 2;
+    return advance_span(s, from, middle, halvings + 1, report) &&
+           advance_span(s, middle, to, halvings + 1, report);
+  }
+  if (attempt.outcome > report->outcome) report->outcome = attempt.outcome;
+  if (attempt.outcome > kVbdMissed) return false;
+  report->contacts = substep_commit(s, attempt.outcome == kVbdConverged);
+  report->residual = d_max(report->residual, attempt.residual);
+  report->substeps++;
+  return true;
+}
+
+VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state) {
+  solver->exchange = exchange;
+  solver->state = state;
+  solver->pool = pool_fit(solver->pool, exchange->options.threads);
+  if (!detect_prepare(solver)) return (VbdReport){.outcome = kVbdNoMemory};
+
+  int count = exchange->options.substeps;
+  if (!count) count = (int)d_clamp(ceil(exchange->duration / kLongestSubstep - 1e-9), 1, kMostSubsteps);
+  VbdReport report = {.outcome = kVbdConverged};
+  for (int k = 0; k < count; k++) {
+    if (!advance_span(solver, (double)k / count, (double)(k + 1) / count, 0, &report)) break;
+  }
+  return report;
+}

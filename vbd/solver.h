@@ -1,0 +1,287 @@
+// The solver's scratch, and the passes that work on it.
+//
+// A substep of length h solves for each vertex's offset: how far it ends from where it would have
+// coasted to, which is h^2 times its acceleration. Offsets are small, so floats carry them well.
+
+#ifndef MJVBD_VBD_SOLVER_H_
+#define MJVBD_VBD_SOLVER_H_
+
+#include "vbd/mesh.h"
+#include "vbd/pool.h"
+#include "vbd/shape.h"
+
+// The force of the elements is the mean of their force now and what this mean was in the last
+// substep. That is Houbolt's method (1950): as stable as backward Euler, but of second order, so
+// that swings and spins keep their energy. Contact is not averaged, and so stays inelastic.
+#define INNER_SHARE 0.5f
+
+#include <stdio.h> //TUNE
+#include <stdlib.h> //TUNE
+#define P(n,v) ({static double c=-1; if(c<0){const char* e=getenv(n); c=e?atof(e):v;} c;}) //TUNE
+// Fields of a vertex: where it is going. All in m.
+enum {
+  kMotionCoast = 0,   // h times the velocity at the start
+  kMotionOffset = 3,  // the unknown
+  kMotionLast = 6,    // the offset that the last substep's acceleration would give
+  kMotionSought = 9,  // the offset at which contacts were sought
+  kMotionInner = 12,  // the offset that the last substep's elements gave
+  kMotionSlack = 15,  // how far from that they stay complete
+  kMotionFields,
+};
+
+// Fields of a vertex: its row of the linear system.
+enum {
+  kSystemForce = 0,    // unbalanced force
+  kSystemTie = 3,      // stiffness of inertia, air and contact
+  kSystemElastic = 9,  // diagonal block of the elastic Hessian
+  kSystemAir = 15,     // stiffness of the air alone
+  kSystemOuter = 21,   // force of inertia, gravity, air and contact
+  kSystemFields = 24,
+};
+
+// Fields of a vertex: conjugate gradients.
+enum {
+  kDescentFactors = 0,   // of its diagonal block
+  kDescentForce = 6,     // the residual, after a forward pass
+  kDescentSearch = 9,    // search direction, as a force
+  kDescentStep = 12,     // search direction, as a displacement
+  kDescentProduct = 15,  // change of the residual per unit step
+  kDescentChange = 18,   // the solution so far
+  kDescentFields = 21,
+};
+
+// Fields of a hinge.
+enum {
+  kBendStart,     // angle at the start of the substep
+  kBendGradient,  // of the angle, at corners 1 to 3
+  kBendFields = kBendGradient + 9,
+};
+
+// Fields of a contact between a vertex and a collider. All zeros is no contact.
+enum {
+  kContactNormal = 0,
+  kContactSlip = 3,    // motion over the surface at zero offset, m
+  kContactGrip = 6,    // friction multiplier, N
+  kContactForce = 9,   // of the spring, at the current offset
+  kContactSpring = 12,  // its stiffness matrix
+  kContactLawful = 18,  // the nearest force that obeys the law
+  kContactGap = 21,    // at zero offset, m
+  kContactHeld,        // normal multiplier, N
+  kContactStiffness,   // along the normal, N/m
+  kContactFriction,
+  kContactKey,  // of the collider
+  kContactFields,
+};
+
+// Floats of a Hessian record that are kept together; the ninth is apart.
+enum { kBlockHead = 8 };
+
+// Sums over a deformable's free vertices, weighted by inertia, so all but the count are in J.
+enum {
+  kSumSize,       // offset^2
+  kSumImbalance,  // (unbalanced force / inertia)^2; from vertex_balance
+  kBalanceSums,
+  kSumBroken = kSumImbalance,  // (error of contact force / inertia)^2; from vertex_apply
+  kSumChange,                  // (change of offset)^2
+  kSumMoved,                   // (coast + offset)^2
+  kSumLast,                    // last^2
+  kSumTrend,                   // last . offset
+  kSumAstray,                  // number of vertices that used up their slack
+  kApplySums,
+};
+
+// A force and a symmetric matrix; the most sums that any pass has.
+enum { kMomentumSums = 9 };
+
+// Every pass that is written on lanes: PLAIN(name), or REDUCING(name, number of results, SUM or
+// MAX), which leaves its results for each chunk in chunk_sum().
+#define VBD_PASSES(PLAIN, REDUCING)        \
+  REDUCING(vertex_bounds, 6, MAX) \
+  PLAIN(triangle_forces)                  \
+  PLAIN(triangle_blocks)                  \
+  PLAIN(triangle_air)                     \
+  PLAIN(tetrahedron_forces)               \
+  PLAIN(tetrahedron_blocks)               \
+  PLAIN(hinge_begin)                      \
+  PLAIN(hinge_angle)                      \
+  PLAIN(hinge_turn)                       \
+  PLAIN(hinge_forces)                     \
+  PLAIN(contact_begin)                    \
+  REDUCING(vertex_drift, 1, MAX) \
+  PLAIN(vertex_reform) \
+  PLAIN(vertex_air)                       \
+  REDUCING(vertex_balance, kBalanceSums, SUM)   \
+  PLAIN(vertex_row)                       \
+  REDUCING(vertex_momentum, kMomentumSums, SUM) \
+  REDUCING(vertex_apply, kApplySums, SUM)       \
+  REDUCING(sweep_begin, 1, SUM)                 \
+  PLAIN(sweep_backward)                   \
+  REDUCING(sweep_forward, 1, SUM)               \
+  REDUCING(sweep_step, 1, SUM)                  \
+  PLAIN(sweep_finish)
+
+#define VBD_PLAIN_MEMBER(name) PoolJob name;
+#define VBD_REDUCING_MEMBER(name, nsum, kind) PoolJob name;
+
+// One build of the passes. Each takes the solver and a run of chunks.
+typedef struct {
+  const char* name;
+  VBD_PASSES(VBD_PLAIN_MEMBER, VBD_REDUCING_MEMBER)
+} Kernels;
+
+extern const Kernels kAvx2Kernels, kPortableKernels, kScalarKernels;
+
+// A deformable's constants in this substep. The stiffnesses include INNER_SHARE.
+typedef struct {
+  float inertia;     // density / h^2
+  float mu, lambda;  // Lame constants
+  float bend;
+  float viscosity;  // damping / h
+  float air;        // density of air / h^2; 0 for solids
+  float shift[3];   // translation that restores its momentum
+  float origin[3];  // its first vertex
+  bool solid;
+  bool reform;      // its form is to be replaced by its present shape
+  bool assemble;    // its rows of the matrix are to be computed
+} Part;
+
+// A solid's Hessian costs more than the sweeps that use it, so it is kept while the solid stays
+// near the shape at which it was computed: its form. The form is state, and the matrix a cache.
+typedef struct {
+  bool valid;  // the matrix is that of s->form and these constants
+  float mu, lambda, viscosity;
+} Kept;
+
+// A collider in this substep.
+typedef struct {
+  Frame from, to;
+  D3 low, high;  // bounding box in its own frame
+  Plane* faces;  // of a hull
+  bool faced;    // they have been computed in this exchange
+} Placed;
+
+struct VbdSolver {
+  Arena arena;
+  const VbdMesh* mesh;
+  const Kernels* kernels;
+  Pool* pool;
+
+  // this substep
+  const VbdExchange* exchange;
+  const VbdState* state;
+  double h;            // its length, s
+  double from, to;     // its place in the exchange, 0..1
+  float fall[3];       // h^2 gravity
+  float wind[3];       // h wind
+  bool stiff_bending;  // bending is part of the linear system
+  float alpha, beta;   // of conjugate gradients
+  Part* part;          //                                   (npart x 1)
+  Kept* kept;          //                                   (npart x 1)
+  double* total;       // sums by deformable                (npart x kMomentumSums)
+  float* sum;          // sums by chunk                     (kMomentumSums x vertex chunks)
+
+  // packed by vertex
+  float* motion;   //                                       (nvert x kMotionFields)
+  float* system;   //                                       (nvert x kSystemFields)
+  float* descent;  //                                       (nvert x kDescentFields)
+  float* matrix;   // blocks of mesh->neighbours, by rows   (entries x 9)
+
+  // records by vertex                                      (nvert+1 x kQuad)
+  float* high;      // position at the start, rounded
+  float* low;       // what the rounding lost
+  float* moved;     // coast + offset
+  float* form;      // of a solid, about its origin
+  float* forward;   // result of a forward pass
+  float* backward;  // result of a backward pass
+
+  // by element
+  float* corner;      // force records                      (ncorner x kQuad)
+  float* block;       // Hessian records                    (nblock x kBlockHead)
+  float* block_tail;  //                                    (nblock x 1)
+  float* bend;        // packed                             (hinges x kBendFields)
+  float* angle;       //                                    (hinges x 1)
+
+  // colliders
+  Arena collider_arena;
+  int collider_room, face_room;
+  Placed* placed;  //                                       (collider_room x 1)
+  Plane* faces;    //                                       (face_room x 1)
+  bool* near;      // chunk can reach collider              (vertex chunks x collider_room)
+
+  // contacts: each packet of vertices has as many rows as its busiest vertex needs
+  Arena contact_arena;
+  int contact_room;    // rows
+  int* contact_start;  // first row of each packet          (nvert/kPacket + 1)
+  float* contact;      // packed                            (rows x kPacket x kContactFields)
+};
+
+static inline float* chunk_sum(const VbdSolver* s, int chunk, int k) {
+  return s->sum + (ptrdiff_t)k * s->mesh->vertices.end + chunk;
+}
+
+static inline void run_pass(const VbdSolver* s, PoolJob pass, Span chunks) {
+  if (chunks.begin < chunks.end) pool_run(s->pool, pass, s, chunks.begin, chunks.end);
+}
+
+// A vector field of a single item, for the passes that work in double precision.
+static inline D3 field_load(const float* item, int field) {
+  const float* p = item + (ptrdiff_t)field * kPacket;
+  return (D3){p[0], p[kPacket], p[2L * kPacket]};
+}
+
+static inline void field_store(float* item, int field, D3 a) {
+  float* p = item + (ptrdiff_t)field * kPacket;
+  p[0] = (float)a.x;
+  p[kPacket] = (float)a.y;
+  p[2L * kPacket] = (float)a.z;
+}
+
+//---------------------------------- transfer.c ----------------------------------------------------
+
+// Sets the constants of the substep from..to, and loads the state and the first guess.
+void substep_load(VbdSolver* s, double from, double to);
+
+// Writes the substep's result to the state. Returns the number of contacts that carry force.
+int substep_commit(const VbdSolver* s, bool converged);
+
+//---------------------------------- detect.c ------------------------------------------------------
+
+// Makes room for the colliders of a new exchange. Returns false when memory runs out.
+bool detect_prepare(VbdSolver* s);
+
+// Finds the contacts along the current motion. Returns false when memory runs out.
+bool detect_contacts(VbdSolver* s);
+
+//---------------------------------- descent.c -----------------------------------------------------
+
+// Evaluates all forces at the current offsets.
+void evaluate_forces(const VbdSolver* s);
+
+// Evaluates the elastic Hessian there; for solids, only if `exact` or if the last is too far off.
+void evaluate_hessian(const VbdSolver* s, bool exact);
+
+// Adds up `nsum` sums of the last vertex pass into s->total.
+void total_by_part(const VbdSolver* s, int nsum);
+
+static inline double* totals_of(const VbdSolver* s, int part) {
+  return s->total + (ptrdiff_t)part * kMomentumSums;
+}
+
+typedef struct {
+  int sweeps;
+  double left;  // estimate of the squared error that remains, J
+} Descent;
+
+// Sweeps until the squared error is under `target`, or a small part of what it was, or `budget`
+// sweeps are spent. The result is kDescentChange.
+Descent descend(VbdSolver* s, double target, int budget);
+
+// Sets each free deformable's shift, which makes its change of momentum equal to the impulse on it.
+void restore_momentum(const VbdSolver* s);
+
+//---------------------------------- substep.c -----------------------------------------------------
+
+// Solves the substep from..to, and leaves the state as it was. `patient` allows more work.
+VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient);
+
+#endif  // MJVBD_VBD_SOLVER_H_

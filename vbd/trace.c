@@ -1,0 +1,75 @@
+#include "vbd/trace.h"
+
+// Samples along one path.
+enum { kMostSamples = 32 };
+
+// Planes whose normals have a greater cosine are taken for one.
+static const double kSamePlane = 0.995;
+
+static Plane plane_at(D3 point, Nearest nearest) {
+  return (Plane){nearest.normal, d3_dot(nearest.normal, point) - nearest.distance};
+}
+
+// A gap this small is a touch.
+static double touching(const Path* path) {
+  return 0.1 * path->distance + 1e-6;
+}
+
+// Advances to the tangent plane again and again. That ends at the first touch, or at a plane that
+// the whole path clears, so a vertex neither tunnels nor catches on a plane beyond the shape.
+static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* path, Plane* plane) {
+  D3 travel = d3_sub(path->end, path->start), point = path->start;
+  double reach = path->distance + path->slack + d3_norm(travel), end_gap = 0;
+  for (int sample = 0; sample < kMostSamples; sample++) {
+    Nearest nearest = shape_nearest(shape, faces, point, reach);
+    double gap = nearest.distance - path->distance;
+    *plane = plane_at(point, nearest);
+    end_gap = d3_dot(plane->normal, path->end) - plane->offset - path->distance;
+    if (end_gap >= 0 || gap < touching(path)) break;
+    point = d3_step(point, d3_sub(path->end, point), gap / (gap - end_gap));
+  }
+  return end_gap < path->slack;
+}
+
+static int add_plane(Plane* planes, int count, Plane plane) {
+  for (int k = 0; k < count; k++) {
+    if (d3_dot(planes[k].normal, plane.normal) > kSamePlane) return count;
+  }
+  if (count < kMostPlanes) planes[count++] = plane;
+  return count;
+}
+
+// A tangent plane says nothing about the rest of a hollow shape, so this advances by the distance
+// alone, and keeps a plane wherever the path touches and where it ends.
+static int trace_hollow(const VbdShape* shape, const Path* path, Plane* planes) {
+  D3 travel = d3_sub(path->end, path->start);
+  double length = d3_norm(travel), stride = d_max(path->distance / 2, length / kMostSamples);
+  double reach = path->distance + path->slack;
+  int count = 0;
+  for (double gone = 0;;) {
+    bool last = !(gone < length);
+    D3 point = last ? path->end : d3_step(path->start, travel, gone / length);
+    Nearest nearest = shape_nearest(shape, NULL, point, reach);
+    double gap = nearest.distance - path->distance;
+    if (last ? nearest.distance < reach : gap < touching(path)) {
+      count = add_plane(planes, count, plane_at(point, nearest));
+    }
+    if (last || nearest.distance < 0) break;
+    gone += d_max(gap, stride);
+  }
+
+  // at rest in a crease only the nearer wall shows: look towards each wall that last pushed
+  for (int k = 0; k < path->nhint; k++) {
+    D3 point = d3_step(path->start, path->hint[k], -touching(path));
+    Nearest nearest = shape_nearest(shape, NULL, point, reach);
+    if (nearest.distance < path->distance + touching(path)) {
+      count = add_plane(planes, count, plane_at(point, nearest));
+    }
+  }
+  return count;
+}
+
+int trace_path(const VbdShape* shape, const Plane* faces, const Path* path, Plane* planes) {
+  return shape_is_convex(shape) ? trace_convex(shape, faces, path, planes)
+                                : trace_hollow(shape, path, planes);
+}

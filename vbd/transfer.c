@@ -1,0 +1,177 @@
+// Moves vertices between the state, in double precision, and the solver's floats.
+
+#include <string.h>
+
+#include "vbd/solver.h"
+
+// Bending whose stiffness is under this fraction of the inertia converges without a Hessian.
+static const double kWeakBending = 0.5;
+
+static void set_constants(VbdSolver* s) {
+  const VbdExchange* exchange = s->exchange;
+  double h = s->h;
+  for (int k = 0; k < 3; k++) {
+    s->fall[k] = (float)(h * h * exchange->gravity[k]);
+    s->wind[k] = (float)(h * exchange->wind[k]);
+  }
+  s->stiff_bending = false;
+  for (int p = 0; p < s->mesh->npart; p++) {
+    const VbdMaterial* material = &exchange->part[p].material;
+    bool cloth = s->mesh->part[p].dim == 2;
+    double nu = material->poisson, mu = INNER_SHARE * material->modulus / (2 * (1 + nu));
+    s->part[p] = (Part){.inertia = (float)(material->density / (h * h)),
+                        .solid = !cloth,
+.mu = (float)mu,
+                        .lambda = (float)(2 * mu * nu / (cloth ? 1 - nu : 1 - 2 * nu)),
+                        .bend = (float)(INNER_SHARE * material->bend),
+                        .viscosity = (float)(material->damping / h),
+                        .air = cloth ? (float)(d_max(exchange->air_density, 0) / (h * h)) : 0};
+    for (int k = 0; k < 3; k++) {
+      s->part[p].origin[k] = (float)s->state->pos[3 * s->mesh->part[p].first + k];
+    }
+    double bending = s->part[p].bend * s->mesh->part[p].bending * h * (h + material->damping);
+    s->stiff_bending |= bending > kWeakBending * material->density;
+  }
+}
+
+static void write_record(float* records, int i, D3 a) {
+  float* record = records + (ptrdiff_t)i * kQuad;
+  record[0] = (float)a.x;
+  record[1] = (float)a.y;
+  record[2] = (float)a.z;
+}
+
+// Reads the record back, because an optimiser may drop a round trip through float.
+static D3 read_record(const volatile float* records, int i) {
+  const volatile float* record = records + (ptrdiff_t)i * kQuad;
+  return (D3){record[0], record[1], record[2]};
+}
+
+static bool is_free(const VbdMesh* mesh, int i) {
+  return mesh->vert[packed(i, kVertFields, kVertFree)] != 0;
+}
+
+static D3 pin_position(const VbdSolver* s, int part, int v) {
+  const VbdPart* input = s->exchange->part + part;
+  Frame carrier = frame_at(&input->carrier, s->to);
+  return frame_to_world(&carrier, d3_load(input->pin, v - s->mesh->part[part].first));
+}
+
+// Returns whether the form differs from the one that the solver held.
+static bool load_form(const VbdSolver* s, Chunk chunk) {
+  bool differs = false;
+  for (int i = chunk.begin; i < chunk.end && s->mesh->source[i] >= 0; i++) {
+    D3 form = d3_load(s->state->form, s->mesh->source[i]), held = read_record(s->form, i);
+    if (form.x == held.x && form.y == held.y && form.z == held.z) continue;
+    write_record(s->form, i, form);
+    differs = true;
+  }
+  return differs;
+}
+
+static void load_pass(const void* context, int begin, int end) {
+  const VbdSolver* s = context;
+  const VbdState* state = s->state;
+  for (int c = begin; c < end; c++) {
+    const Chunk chunk = s->mesh->chunk[c];
+    *chunk_sum(s, c, 0) = s->part[chunk.part].solid && load_form(s, chunk);
+    for (int i = chunk.begin; i < chunk.end && s->mesh->source[i] >= 0; i++) {
+      int v = s->mesh->source[i];
+      D3 pos = d3_load(state->pos, v), coast = d3_scale(d3_load(state->vel, v), s->h);
+      D3 last = d3_scale(d3_load(state->acc, v), s->h * s->h);
+      D3 offset = is_free(s->mesh, i) ? d3_scale(last, state->trend[chunk.part])
+                                      : d3_sub(d3_sub(pin_position(s, chunk.part, v), pos), coast);
+      float* motion = s->motion + packed(i, kMotionFields, 0);
+      field_store(motion, kMotionCoast, coast);
+      field_store(motion, kMotionOffset, offset);
+      field_store(motion, kMotionLast, last);
+      field_store(motion, kMotionInner, d3_scale(d3_load(state->inner, v), s->h * s->h));
+      write_record(s->high, i, pos);
+      write_record(s->low, i, d3_sub(pos, read_record(s->high, i)));
+      write_record(s->moved, i, d3_add(coast, offset));
+    }
+  }
+}
+
+void substep_load(VbdSolver* s, double from, double to) {
+  s->from = from;
+  s->to = to;
+  s->h = (to - from) * s->exchange->duration;
+  set_constants(s);
+  run_pass(s, load_pass, s->mesh->vertices);
+  for (int c = 0; c < s->mesh->vertices.end; c++) {
+    if (*chunk_sum(s, c, 0) != 0) s->kept[s->mesh->chunk[c].part].valid = false;
+  }
+}
+
+// Keeps the strongest contact forces of a vertex, strongest first. Returns how many it has.
+static int remember_contacts(const VbdSolver* s, int i, double* slot) {
+  const size_t size = kVbdSlotSize * sizeof(double);
+  double strength[kVbdSlots] = {0};
+  int count = 0;
+  if (slot[0] != 0) memset(slot, 0, kVbdSlots * size);
+  for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
+    const float* contact = s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
+    D3 force = field_load(contact, kContactLawful);
+    double squared = d3_dot(force, force);
+    count += squared > 0;
+    ptrdiff_t k = kVbdSlots;
+    while (k > 0 && squared > strength[k - 1]) k--;
+    if (k == kVbdSlots) continue;
+    for (ptrdiff_t j = kVbdSlots - 1; j > k; j--) {
+      memcpy(slot + j * kVbdSlotSize, slot + (j - 1) * kVbdSlotSize, size);
+      strength[j] = strength[j - 1];
+    }
+    strength[k] = squared;
+    slot[k * kVbdSlotSize] = contact[(ptrdiff_t)kContactKey * kPacket];
+    d3_store(slot + k * kVbdSlotSize + 1, 0, force);
+  }
+  return count;
+}
+
+// The elements balanced everything else.
+static D3 inner_acceleration(const VbdSolver* s, int part, int i) {
+  if (!is_free(s->mesh, i)) return (D3){0, 0, 0};
+  double mass = s->mesh->vert[packed(i, kVertFields, kVertMeasure)] *
+                s->exchange->part[part].material.density;
+  return d3_scale(field_load(s->system + packed(i, kSystemFields, 0), kSystemOuter), -1 / mass);
+}
+
+static void commit_pass(const void* context, int begin, int end) {
+  const VbdSolver* s = context;
+  const VbdState* state = s->state;
+  const double rate = 1 / s->h;
+  for (int c = begin; c < end; c++) {
+    const Chunk chunk = s->mesh->chunk[c];
+    int contacts = 0;
+    for (int i = chunk.begin; i < chunk.end && s->mesh->source[i] >= 0; i++) {
+      int v = s->mesh->source[i];
+      D3 kick = d3_scale(field_load(s->motion + packed(i, kMotionFields, 0), kMotionOffset), rate);
+      D3 vel = d3_add(d3_load(state->vel, v), kick);
+      D3 pos = is_free(s->mesh, i) ? d3_step(d3_load(state->pos, v), vel, s->h)
+                                   : pin_position(s, chunk.part, v);
+      d3_store(state->pos, v, pos);
+      d3_store(state->vel, v, vel);
+      d3_store(state->acc, v, d3_scale(kick, rate));
+      d3_store(state->inner, v, inner_acceleration(s, chunk.part, i));
+      if (s->part[chunk.part].solid) d3_store(state->form, v, read_record(s->form, i));
+      contacts += remember_contacts(s, i, state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize);
+    }
+    *chunk_sum(s, c, 0) = (float)contacts;
+  }
+}
+
+int substep_commit(const VbdSolver* s, bool converged) {
+  // Repeating the acceleration is a good guess in smooth motion, and a bad one after an impact or a
+  // rough solve, whose error it would amplify. Trust it as far as it was right this time.
+  for (int p = 0; p < s->mesh->npart; p++) {
+    const double* total = totals_of(s, p);
+    double larger = d_max(total[kSumLast], total[kSumSize]);
+    s->state->trend[p] = converged && larger > 0 ? d_clamp(total[kSumTrend] / larger, 0, 1) : 0;
+  }
+
+  run_pass(s, commit_pass, s->mesh->vertices);
+  int contacts = 0;
+  for (int c = 0; c < s->mesh->vertices.end; c++) contacts += (int)*chunk_sum(s, c, 0);
+  return contacts;
+}

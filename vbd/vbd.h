@@ -1,0 +1,164 @@
+// The Vertex Block Descent solver. It knows meshes, materials and colliders, and nothing of MuJoCo.
+// All units are SI, and quaternions are (w, x, y, z).
+
+#ifndef MJVBD_VBD_VBD_H_
+#define MJVBD_VBD_VBD_H_
+
+#include <stdbool.h>
+
+//---------------------------------- constant: the mesh --------------------------------------------
+
+// One deformable at rest.
+typedef struct {
+  int dim;             // 2: triangles, 3: tetrahedra
+  int nvert;           // number of vertices
+  int nelem;           // number of elements; none may be degenerate
+  const double* vert;  // rest positions                    (nvert x 3)
+  const int* elem;     // vertices of each element          (nelem x dim+1)
+  const bool* pinned;  // vertex rides on the carrier       (nvert x 1)
+  double poisson;      // couples the two curvatures of cloth
+} VbdRest;
+
+// Coloured and packed topology of all deformables. Solvers on any thread may share one.
+typedef struct VbdMesh VbdMesh;
+
+// Returns NULL when memory runs out. Keeps no pointer into `rest`.
+VbdMesh* vbd_mesh_make(const VbdRest* rest, int npart);
+void vbd_mesh_free(VbdMesh* mesh);
+
+//---------------------------------- state ---------------------------------------------------------
+
+enum {
+  kVbdSlots = 4,     // contact forces that a vertex remembers
+  kVbdSlotSize = 4,  // a slot is a collider's key (0: empty) and its force
+};
+
+// Everything that one substep hands to the next. Vertices are numbered through all deformables, in
+// the order of their VbdRest. The caller owns the memory.
+typedef struct {
+  double* pos;    // m                                      (nvert x 3)
+  double* vel;    // m/s                                    (nvert x 3)
+  double* acc;    // m/s^2, seeds the next solve            (nvert x 3)
+  double* inner;  // m/s^2, the part of acc due to elements  (nvert x 3)
+  double* form;   // m, shape at a solid's last Hessian      (nvert x 3)
+  double* slot;   // contact multipliers                    (nvert x kVbdSlots x kVbdSlotSize)
+  double* trend;  // how well acc predicts the next, 0..1   (npart x 1)
+} VbdState;
+
+//---------------------------------- inputs of one exchange ----------------------------------------
+
+typedef struct {
+  double pos[3];
+  double quat[4];
+} VbdPose;
+
+// A rigid frame at the start and at the end of an exchange.
+typedef struct {
+  VbdPose from, to;
+} VbdMotion;
+
+typedef struct {
+  double density;  // kg/m^2 or kg/m^3
+  double modulus;  // Young's modulus: N/m (times thickness) or Pa
+  double poisson;
+  double bend;     // plate rigidity, N m
+  double damping;  // stiffness-proportional, s
+} VbdMaterial;
+
+// What may differ from one exchange to the next for a deformable.
+typedef struct {
+  VbdMaterial material;
+  VbdMotion carrier;  // the frame in which pins keep their place
+  const double* pin;  // places of pinned vertices in it    (nvert x 3)
+} VbdPart;
+
+typedef enum {
+  kVbdPlane,      // z <= 0
+  kVbdSphere,     // size: radius
+  kVbdCapsule,    // size: radius, half length along z
+  kVbdCylinder,   // size: radius, half length along z
+  kVbdEllipsoid,  // size: radii
+  kVbdBox,        // size: half sides
+  kVbdHull,       // convex: vert, face
+  kVbdTerrain,    // size: half x, half y, top, base; height
+  kVbdField,      // any signed distance: field
+} VbdShapeType;
+
+typedef struct {
+  VbdShapeType type;
+  double size[4];
+  double centre[3];  // of the bounding box of a hull or field, whose half sides are in size
+  int nface;
+  const float* vert;  //                                    (any x 3)
+  const int* face;    //                                    (nface x 3)
+  int nrow, ncol;
+  const float* height;  // 0..1, rows along y               (nrow x ncol)
+  double (*field)(const void* context, int id, const double point[3]);
+  const void* context;
+  int id;
+} VbdShape;
+
+typedef struct {
+  int key;  // positive, and the same in every exchange
+  VbdShape shape;
+  VbdMotion motion;
+  double belt[6];  // linear and angular velocity of the surface, in the shape's frame
+} VbdCollider;
+
+// How one deformable meets one collider.
+typedef struct {
+  bool enabled;
+  double distance;  // from the surface, at which vertices come to rest
+  double friction;
+} VbdTouch;
+
+typedef struct {
+  double tolerance;  // on the residual
+  int substeps;      // per exchange; 0: automatic
+  int sweeps;        // most per substep; 0: automatic
+  int threads;
+} VbdOptions;
+
+typedef struct {
+  double duration;
+  double gravity[3];
+  double wind[3];
+  double air_density;
+  const VbdPart* part;  //                                  (npart x 1)
+  int ncollider;
+  const VbdCollider* collider;  //                          (ncollider x 1)
+  const VbdTouch* touch;        //                          (npart x ncollider)
+  VbdOptions options;
+} VbdExchange;
+
+//---------------------------------- scratch: the solver -------------------------------------------
+
+// Holds caches only: a new solver continues a run with the same bits as the one that began it.
+typedef struct VbdSolver VbdSolver;
+
+typedef enum {
+  kVbdConverged,
+  kVbdMissed,    // the state advanced, but a substep ended above the tolerance
+  kVbdDiverged,  // the state is that of the last good substep
+  kVbdNoMemory,  // likewise
+} VbdOutcome;
+
+typedef struct {
+  VbdOutcome outcome;
+  double residual;  // largest of the accepted substeps
+  int substeps;     // accepted
+  int sweeps;       // including those of discarded substeps
+  int contacts;     // carrying force at the end
+} VbdReport;
+
+// Returns NULL when memory runs out. The mesh must outlive the solver.
+VbdSolver* vbd_solver_make(const VbdMesh* mesh);
+void vbd_solver_free(VbdSolver* solver);
+
+// Name of the kernels that this processor runs. All give the same bits.
+const char* vbd_kernels(void);
+
+// Advances the state by one exchange.
+VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state);
+
+#endif  // MJVBD_VBD_VBD_H_
