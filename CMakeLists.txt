@@ -59,7 +59,11 @@ target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd ${CMAKE_DL_LIBS})
 # MuJoCo keeps pointers into the library, so it must never be unloaded.
 target_link_options(mjvbd PRIVATE LINKER:-z,nodelete)
 
-#add_subdirectory(cli)
+add_subdirectory(cli)
+
+add_executable(mjvbd_bench bench/flex.c)
+target_link_libraries(mjvbd_bench PRIVATE mjvbd)
+
 if(MJVBD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -33,7 +33,7 @@ State state_view(const mjModel* m, int ncarrier, double* numbers) {
                             .vel = numbers + at.vel,
                             .acc = numbers + at.acc,
                             .inner = numbers + at.inner,
-.form = numbers + at.form,
-.slot = numbers + at.slot,
+                            .form = numbers + at.form,
+                            .slot = numbers + at.slot,
                             .trend = numbers + at.trend}};
 }

@@ -150,7 +150,8 @@ void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State*
     if (state->header[kHeaderVersion] == kStateVersion) {
       mju_copy(out, state->solver.pos + 3 * (ptrdiff_t)carrier->first, 3 * carrier->rest.nvert);
     } else {
-      place_points(out, carrier->start, carrier->rest.nvert, d->xpos + 3 * body, d->xquat + 4 * body);
+      place_points(out, carrier->start, carrier->rest.nvert, d->xpos + 3 * body,
+                   d->xquat + 4 * body);
     }
   }
 }

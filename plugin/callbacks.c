@@ -115,9 +115,10 @@ static void warn_of_outcome(VbdOutcome outcome, const double* header, const Opti
                 chosen ? "raise or remove mjvbd/substeps and mjvbd/iterations"
                        : "a deformable may be crushed, torn by its pins, or extremely stiff");
   } else if (outcome > kVbdMissed) {
-    mju_warning("mjvbd: %s at time %.4f; the deformables are frozen until a reset",
-                outcome == kVbdNoMemory ? "out of memory" : "the state or an input is not finite",
-                header[kHeaderFrozenAt]);
+    mju_warning(
+        "mjvbd: %s at time %.4f; the deformables are frozen until a reset",
+        outcome == kVbdNoMemory ? "out of memory" : "the motion blew up, or an input is not finite",
+        header[kHeaderFrozenAt]);
   }
 }
 
@@ -131,7 +132,8 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
   Options options;
   Fault fault = {0};
   if (!prepare(m, cache, &state, &options, &fault)) {
-    if (!cache || !cache->warned_of_fault) mju_warning("%s. The deformables stand still", fault.text);
+    if (!cache || !cache->warned_of_fault)
+      mju_warning("%s. The deformables stand still", fault.text);
     if (cache) cache->warned_of_fault = true;
     return;
   }

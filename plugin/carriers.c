@@ -61,7 +61,8 @@ static bool check_flex(const mjModel* m, const Carrier* carrier, Fault* fault) {
   int f = carrier->flex, dim = m->flex_dim[f];
   const Kind* kind = kind_of(m, m->body_plugin[carrier->body]);
   if (dim == 1) {
-    return refuse(fault, "flex '%.60s' is made of lines (dim=\"1\"); give %s a mesh with dim=\"%d\"",
+    return refuse(fault,
+                  "flex '%.60s' is made of lines (dim=\"1\"); give %s a mesh with dim=\"%d\"",
                   flex_name(m, f), kind->name, kind->dim);
   }
   if (dim != kind->dim) {
@@ -102,8 +103,9 @@ static bool measure_element(const VbdRest* rest, int e, double* total, Fault* fa
                   e, vert[0], vert[1], vert[2], vert[3]);
   }
   if (longest < kShortestEdge || longest > kLongestEdge) {
-    return refuse(fault, "element %d is %g m long; scale the mesh so that it is between %g and %g m",
-                  e, longest, kShortestEdge, kLongestEdge);
+    return refuse(fault,
+                  "element %d is %g m long; scale the mesh so that it is between %g and %g m", e,
+                  longest, kShortestEdge, kLongestEdge);
   }
   *total += rest->dim == 2 ? area / 2 : volume / 6;
   return true;

@@ -21,9 +21,9 @@ typedef struct {
 static const Quantity kMass = {"mass", 0, 1e-9, 1e9, " kg"};
 static const Quantity kClothDensity = {"density", 0.2, 1e-6, 1e6, " kg/m^2"};
 static const Quantity kSolidDensity = {"density", 1000, 1e-3, 1e9, " kg/m^3"};
-static const Quantity kStretch = {"stretch", 1000, 1e-6, 1e9, " N/m"};
+static const Quantity kStretch = {"stretch", 1000, 1e-6, 1e7, " N/m"};
 static const Quantity kBend = {"bend", 2e-6, 0, 1e6, " N m"};
-static const Quantity kYoung = {"young", 1e5, 1e-3, 1e12, " Pa"};
+static const Quantity kYoung = {"young", 1e5, 1e-3, 1e10, " Pa"};
 static const Quantity kClothPoisson = {"poisson", 0.3, 0, 0.5, ""};
 static const Quantity kSolidPoisson = {"poisson", 0.3, 0, 0.499, ""};
 static const Quantity kDamping = {"damping", 0.001, 0, 10, " s"};
@@ -66,8 +66,8 @@ static bool take_number(const Reader* reader, Words* words, double* value) {
   if (end != words->word + words->length || !isfinite(*value) ||
       (int)strspn(words->word, "0123456789+-.eE") != words->length) {
     bool comma = memchr(words->word, ',', (size_t)words->length);
-    return refuse(reader->fault, "key '%s' has '%.*s', which is not a finite number; %s", words->key,
-                  quoted(words), words->word,
+    return refuse(reader->fault, "key '%s' has '%.*s', which is not a finite number; %s",
+                  words->key, quoted(words), words->word,
                   comma ? "write decimals with a point, and separate numbers with spaces"
                         : "write a plain number in SI units, such as 0.5 or 2e-6");
   }

@@ -161,8 +161,14 @@ bool build_order(Builder* b) {
 
   mesh->source = ARENA_NEW(&mesh->arena, int, mesh->nvert);
   mesh->vert = ARENA_NEW(&mesh->arena, float, (size_t)mesh->nvert* kVertFields);
+  mesh->packet_chunk = ARENA_NEW(&mesh->arena, int, mesh->nvert / kPacket);
   if (mesh->arena.failed) return false;
-  for (int i = 0; i < mesh->nvert; i++) mesh->source[i] = -1;
+  for (int c = 0; c < mesh->vertices.end; c++) {
+    for (int i = mesh->chunk[c].begin; i < mesh->chunk[c].end; i++) {
+      mesh->packet_chunk[i / kPacket] = c;
+      mesh->source[i] = -1;
+    }
+  }
   for (int v = 0; v < b->nvert; v++) mesh->source[b->place[v]] = v;
   return true;
 }

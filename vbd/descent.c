@@ -7,6 +7,9 @@
 // Far from the answer the model is rough, so a descent stops at this fraction of its squared error.
 static const double kRoughness = 0.003;
 
+// Limits on a solid's squared drift from its form, alone and times its stiffness ratio.
+static const double kMostDrift = 0.01, kMostDriftStiffness = 0.25;
+
 void evaluate_forces(const VbdSolver* s) {
   const VbdMesh* mesh = s->mesh;
   run_pass(s, s->kernels->triangle_forces, mesh->triangles.chunks);
@@ -21,7 +24,8 @@ void evaluate_forces(const VbdSolver* s) {
 static double stiffness_ratio(const VbdSolver* s, int p) {
   const Part* part = s->part + p;
   const MeshPart* shape = s->mesh->part + p;
-  double stiffness = shape->stiffness * (part->lambda + 2 * part->mu) + shape->bending * part->bend / 2;
+  double stiffness =
+      shape->stiffness * (part->lambda + 2 * part->mu) + shape->bending * part->bend / 2;
   return 1 + stiffness * (1 + part->viscosity) / (2 * part->inertia);
 }
 
@@ -34,7 +38,7 @@ static void choose_forms(const VbdSolver* s, bool exact) {
   run_pass(s, s->kernels->vertex_drift, mesh->vertices);
   for (int c = 0; c < mesh->vertices.end; c++) {
     int p = mesh->chunk[c].part;
-    double allowed = d_min(P("DR",0.1)*P("DR",0.1), P("DS",0.25) / stiffness_ratio(s, p));
+    double allowed = d_min(kMostDrift, kMostDriftStiffness / stiffness_ratio(s, p));
     s->part[p].reform |= *chunk_sum(s, c, 0) > allowed;
   }
   run_pass(s, s->kernels->vertex_reform, mesh->vertices);
@@ -86,7 +90,8 @@ Descent descend(VbdSolver* s, double target, int budget) {
   // The squared error is between 1 and `ratio` times the swept residual, as it is rough or smooth.
   // What conjugate gradients leave is spread over all scales, which puts it near the mean.
   double smoothness = 1;
-  for (int p = 0; p < s->mesh->npart; p++) smoothness = d_max(smoothness, sqrt(stiffness_ratio(s, p)));
+  for (int p = 0; p < s->mesh->npart; p++)
+    smoothness = d_max(smoothness, sqrt(stiffness_ratio(s, p)));
   double residual = forwards(s, kernels->sweep_begin), gained = 0;
   Descent result = {1, residual * smoothness};
   s->beta = 0;
@@ -118,7 +123,8 @@ void restore_momentum(const VbdSolver* s) {
   for (int p = 0; p < s->mesh->npart; p++) {
     if (s->mesh->part[p].pinned) continue;
     const double* t = totals_of(s, p);
-    D3 force = d3_load(t, 0), x = {t[3], t[6], t[7]}, y = {t[6], t[4], t[8]}, z = {t[7], t[8], t[5]};
+    D3 force = d3_load(t, 0), x = {t[3], t[6], t[7]}, y = {t[6], t[4], t[8]},
+       z = {t[7], t[8], t[5]};
     double det = d3_dot(x, d3_cross(y, z));
     s->part[p].shift[0] = (float)(d3_dot(force, d3_cross(y, z)) / det);
     s->part[p].shift[1] = (float)(d3_dot(force, d3_cross(z, x)) / det);

@@ -46,14 +46,6 @@ bool detect_prepare(VbdSolver* s) {
   return true;
 }
 
-static const VbdTouch* touch_of(const VbdSolver* s, int part, int collider) {
-  return s->exchange->touch + (ptrdiff_t)part * s->exchange->ncollider + collider;
-}
-
-static bool* near_of(const VbdSolver* s, int chunk) {
-  return s->near + (ptrdiff_t)chunk * s->exchange->ncollider;
-}
-
 // Whether the box around a and b, widened by `margin`, meets the collider's.
 static bool overlaps(const Placed* placed, D3 a, D3 b, D3 margin) {
   D3 low = d3_sub(d3_min(a, b), margin), high = d3_add(d3_max(a, b), margin);
@@ -163,7 +155,8 @@ static int trace_collider(const VbdSolver* s, const Mover* mover, int k, Path* p
   path->nhint = 0;
   for (ptrdiff_t j = 0; j < kVbdSlots && !shape_is_convex(&collider->shape); j++) {
     if (mover->slot[j * kVbdSlotSize] != collider->key) continue;
-    D3 pushed = d3_add(placed->from.origin, d3_unit(d3_load(mover->slot + j * kVbdSlotSize + 1, 0)));
+    D3 pushed =
+        d3_add(placed->from.origin, d3_unit(d3_load(mover->slot + j * kVbdSlotSize + 1, 0)));
     path->hint[path->nhint++] = frame_to_local(&placed->from, pushed);
   }
   return trace_path(&collider->shape, placed->faces, path, planes);
@@ -171,8 +164,7 @@ static int trace_collider(const VbdSolver* s, const Mover* mover, int k, Path* p
 
 // Counts the contacts of vertex `i`, in chunk `c`, and writes them too if `fill` is set.
 static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
-  if (s->mesh->vert[packed(i, kVertFields, kVertFree)] == 0) return 0;
-  const float* motion = s->motion + packed(i, kMotionFields, 0);
+  float* motion = s->motion + packed(i, kMotionFields, 0);
   int v = s->mesh->source[i], count = 0;
   Mover mover = {.part = s->mesh->chunk[c].part,
                  .i = i,
@@ -192,16 +184,20 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
     }
     count += nplane;
   }
+  motion[packed(0, 0, kMotionNear)] = (float)count;
   return count;
+}
+
+static bool is_near(const VbdSolver* s, int i) {
+  return s->motion[packed(i, kMotionFields, kMotionNear)] != 0;
 }
 
 // Leaves each packet's number of rows where its end will be.
 static void count_pass(const void* context, int begin, int end) {
   const VbdSolver* s = context;
   for (int c = begin; c < end; c++) {
-    if (!memchr(near_of(s, c), true, (size_t)s->exchange->ncollider)) continue;
     for (int i = s->mesh->chunk[c].begin; i < s->mesh->chunk[c].end; i++) {
-      int count = find_contacts(s, c, i, false);
+      int count = is_near(s, i) ? find_contacts(s, c, i, false) : 0;
       int* rows = s->contact_start + i / kPacket + 1;
       if (count > *rows) *rows = count;
     }
@@ -216,7 +212,9 @@ static void fill_pass(const void* context, int begin, int end) {
       const int* start = s->contact_start + i / kPacket;
       if (start[0] == start[1]) continue;
       memset(s->contact + start[0] * row, 0, (size_t)(start[1] - start[0]) * row * sizeof(float));
-      for (int lane = 0; lane < kPacket; lane++) find_contacts(s, c, i + lane, true);
+      for (int lane = 0; lane < kPacket; lane++) {
+        if (is_near(s, i + lane)) find_contacts(s, c, i + lane, true);
+      }
     }
   }
 }
@@ -253,6 +251,7 @@ bool detect_contacts(VbdSolver* s) {
   }
   run_pass(s, s->kernels->vertex_bounds, mesh->vertices);
   run_pass(s, cull_pass, mesh->vertices);
+  run_pass(s, s->kernels->vertex_near, mesh->vertices);
   face_hulls(s);
 
   run_pass(s, count_pass, mesh->vertices);

@@ -2,6 +2,7 @@
 
 #include "vbd/kernels/bending.h"
 #include "vbd/kernels/contact.h"
+#include "vbd/kernels/cull.h"
 #include "vbd/kernels/membrane.h"
 #include "vbd/kernels/solid.h"
 #include "vbd/kernels/sweep.h"
@@ -23,36 +24,36 @@ KERNEL float fold_max(const float* a) {
 #define MAX_START (-1e30f)
 #define MAX_FOLD fold_max
 
-#define PLAIN_PASS(name)                                               \
-  static void name##_pass(const void* context, int begin, int end) {   \
-    const VbdSolver* s = context;                                      \
-    for (int c = begin; c < end; c++) {                                \
-      const Chunk chunk = s->mesh->chunk[c];                           \
-      const Part part = s->part[chunk.part];                           \
-      for (int i = chunk.begin; i < chunk.end; i += VBD_LANES) {       \
-        name(s, &part, i);                                             \
-      }                                                                \
-    }                                                                  \
+#define PLAIN_PASS(name)                                             \
+  static void name##_pass(const void* context, int begin, int end) { \
+    const VbdSolver* s = context;                                    \
+    for (int c = begin; c < end; c++) {                              \
+      const Chunk chunk = s->mesh->chunk[c];                         \
+      const Part part = s->part[chunk.part];                         \
+      for (int i = chunk.begin; i < chunk.end; i += VBD_LANES) {     \
+        name(s, &part, i);                                           \
+      }                                                              \
+    }                                                                \
   }
 
 // Each lane of a packet keeps its own sum through the chunk, whatever the lane width.
-#define REDUCING_PASS(name, nsum, kind)                                                  \
-  static void name##_pass(const void* context, int begin, int end) {              \
-    const VbdSolver* s = context;                                                 \
-    for (int c = begin; c < end; c++) {                                           \
-      const Chunk chunk = s->mesh->chunk[c];                                      \
-      const Part part = s->part[chunk.part];                                      \
-      float lanes[nsum][kPacket];                                                 \
-      for (int lane = 0; lane < kPacket; lane += VBD_LANES) {                     \
-        Lane sum[nsum];                                                           \
-        for (int k = 0; k < (nsum); k++) sum[k] = splat(kind##_START);                       \
-        for (int i = chunk.begin + lane; i < chunk.end; i += kPacket) {           \
-          name(s, &part, i, sum);                                                 \
-        }                                                                         \
-        for (int k = 0; k < (nsum); k++) store(lanes[k] + lane, sum[k]);          \
-      }                                                                           \
-      for (int k = 0; k < (nsum); k++) *chunk_sum(s, c, k) = kind##_FOLD(lanes[k]);      \
-    }                                                                             \
+#define REDUCING_PASS(name, nsum, kind)                                             \
+  static void name##_pass(const void* context, int begin, int end) {                \
+    const VbdSolver* s = context;                                                   \
+    for (int c = begin; c < end; c++) {                                             \
+      const Chunk chunk = s->mesh->chunk[c];                                        \
+      const Part part = s->part[chunk.part];                                        \
+      float lanes[nsum][kPacket];                                                   \
+      for (int lane = 0; lane < kPacket; lane += VBD_LANES) {                       \
+        Lane sum[nsum];                                                             \
+        for (int k = 0; k < (nsum); k++) sum[k] = splat(kind##_START);              \
+        for (int i = chunk.begin + lane; i < chunk.end; i += kPacket) {             \
+          name(s, &part, i, sum);                                                   \
+        }                                                                           \
+        for (int k = 0; k < (nsum); k++) store(lanes[k] + lane, sum[k]);            \
+      }                                                                             \
+      for (int k = 0; k < (nsum); k++) *chunk_sum(s, c, k) = kind##_FOLD(lanes[k]); \
+    }                                                                               \
   }
 
 VBD_PASSES(PLAIN_PASS, REDUCING_PASS)

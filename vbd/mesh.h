@@ -67,9 +67,10 @@ struct VbdMesh {
   int nvert;  // with padding
   Span vertices;
   int ncolour;
-  Span* colour;  //                                         (ncolour x 1)
-  int* source;   // number in the state; -1: padding        (nvert x 1)
-  float* vert;   // packed                                  (nvert x kVertFields)
+  Span* colour;       //                                         (ncolour x 1)
+  int* packet_chunk;  // chunk of each packet               (nvert/kPacket x 1)
+  int* source;        // number in the state; -1: padding        (nvert x 1)
+  float* vert;        // packed                                  (nvert x kVertFields)
 
   Elements triangles, tetrahedra, hinges;
   int* hinge_link;  // packed                               (hinges.count x kHingeLinks)

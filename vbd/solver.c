@@ -32,7 +32,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->kernels = choose_kernels();
   s->part = ARENA_NEW(&s->arena, Part, mesh->npart);
   s->kept = ARENA_NEW(&s->arena, Kept, mesh->npart);
-  s->total = ARENA_NEW(&s->arena, double, kMomentumSums* mesh->npart);
+  s->total = ARENA_NEW(&s->arena, double, kMomentumSums * mesh->npart);
   s->contact_start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
   s->sum = floats(s, mesh->vertices.end, kMomentumSums);
   s->motion = floats(s, nvert, kMotionFields);
@@ -94,7 +94,8 @@ VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdS
   if (!detect_prepare(solver)) return (VbdReport){.outcome = kVbdNoMemory};
 
   int count = exchange->options.substeps;
-  if (!count) count = (int)d_clamp(ceil(exchange->duration / kLongestSubstep - 1e-9), 1, kMostSubsteps);
+  if (!count)
+    count = (int)d_clamp(ceil(exchange->duration / kLongestSubstep - 1e-9), 1, kMostSubsteps);
   VbdReport report = {.outcome = kVbdConverged};
   for (int k = 0; k < count; k++) {
     if (!advance_span(solver, (double)k / count, (double)(k + 1) / count, 0, &report)) break;

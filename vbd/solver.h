@@ -15,9 +15,6 @@
 // that swings and spins keep their energy. Contact is not averaged, and so stays inelastic.
 #define INNER_SHARE 0.5f
 
-#include <stdio.h> //TUNE
-#include <stdlib.h> //TUNE
-#define P(n,v) ({static double c=-1; if(c<0){const char* e=getenv(n); c=e?atof(e):v;} c;}) //TUNE
 // Fields of a vertex: where it is going. All in m.
 enum {
   kMotionCoast = 0,   // h times the velocity at the start
@@ -26,6 +23,7 @@ enum {
   kMotionSought = 9,  // the offset at which contacts were sought
   kMotionInner = 12,  // the offset that the last substep's elements gave
   kMotionSlack = 15,  // how far from that they stay complete
+  kMotionNear,        // not zero if it may have contacts
   kMotionFields,
 };
 
@@ -60,14 +58,14 @@ enum {
 // Fields of a contact between a vertex and a collider. All zeros is no contact.
 enum {
   kContactNormal = 0,
-  kContactSlip = 3,    // motion over the surface at zero offset, m
-  kContactGrip = 6,    // friction multiplier, N
-  kContactForce = 9,   // of the spring, at the current offset
+  kContactSlip = 3,     // motion over the surface at zero offset, m
+  kContactGrip = 6,     // friction multiplier, N
+  kContactForce = 9,    // of the spring, at the current offset
   kContactSpring = 12,  // its stiffness matrix
   kContactLawful = 18,  // the nearest force that obeys the law
-  kContactGap = 21,    // at zero offset, m
-  kContactHeld,        // normal multiplier, N
-  kContactStiffness,   // along the normal, N/m
+  kContactGap = 21,     // at zero offset, m
+  kContactHeld,         // normal multiplier, N
+  kContactStiffness,    // along the normal, N/m
   kContactFriction,
   kContactKey,  // of the collider
   kContactFields,
@@ -95,27 +93,28 @@ enum { kMomentumSums = 9 };
 
 // Every pass that is written on lanes: PLAIN(name), or REDUCING(name, number of results, SUM or
 // MAX), which leaves its results for each chunk in chunk_sum().
-#define VBD_PASSES(PLAIN, REDUCING)        \
-  REDUCING(vertex_bounds, 6, MAX) \
-  PLAIN(triangle_forces)                  \
-  PLAIN(triangle_blocks)                  \
-  PLAIN(triangle_air)                     \
-  PLAIN(tetrahedron_forces)               \
-  PLAIN(tetrahedron_blocks)               \
-  PLAIN(hinge_begin)                      \
-  PLAIN(hinge_angle)                      \
-  PLAIN(hinge_turn)                       \
-  PLAIN(hinge_forces)                     \
-  PLAIN(contact_begin)                    \
-  REDUCING(vertex_drift, 1, MAX) \
-  PLAIN(vertex_reform) \
-  PLAIN(vertex_air)                       \
+#define VBD_PASSES(PLAIN, REDUCING)             \
+  REDUCING(vertex_bounds, 6, MAX)               \
+  PLAIN(triangle_forces)                        \
+  PLAIN(triangle_blocks)                        \
+  PLAIN(triangle_air)                           \
+  PLAIN(tetrahedron_forces)                     \
+  PLAIN(tetrahedron_blocks)                     \
+  PLAIN(hinge_begin)                            \
+  PLAIN(hinge_angle)                            \
+  PLAIN(hinge_turn)                             \
+  PLAIN(hinge_forces)                           \
+  PLAIN(contact_begin)                          \
+  REDUCING(vertex_drift, 1, MAX)                \
+  PLAIN(vertex_near)                            \
+  PLAIN(vertex_reform)                          \
+  PLAIN(vertex_air)                             \
   REDUCING(vertex_balance, kBalanceSums, SUM)   \
-  PLAIN(vertex_row)                       \
+  PLAIN(vertex_row)                             \
   REDUCING(vertex_momentum, kMomentumSums, SUM) \
   REDUCING(vertex_apply, kApplySums, SUM)       \
   REDUCING(sweep_begin, 1, SUM)                 \
-  PLAIN(sweep_backward)                   \
+  PLAIN(sweep_backward)                         \
   REDUCING(sweep_forward, 1, SUM)               \
   REDUCING(sweep_step, 1, SUM)                  \
   PLAIN(sweep_finish)
@@ -141,8 +140,8 @@ typedef struct {
   float shift[3];   // translation that restores its momentum
   float origin[3];  // its first vertex
   bool solid;
-  bool reform;      // its form is to be replaced by its present shape
-  bool assemble;    // its rows of the matrix are to be computed
+  bool reform;    // its form is to be replaced by its present shape
+  bool assemble;  // its rows of the matrix are to be computed
 } Part;
 
 // A solid's Hessian costs more than the sweeps that use it, so it is kept while the solid stays
@@ -174,6 +173,7 @@ struct VbdSolver {
   float fall[3];       // h^2 gravity
   float wind[3];       // h wind
   bool stiff_bending;  // bending is part of the linear system
+  bool cautious;       // contacts are updated by the slow rule that cannot cycle
   float alpha, beta;   // of conjugate gradients
   Part* part;          //                                   (npart x 1)
   Kept* kept;          //                                   (npart x 1)
@@ -217,6 +217,14 @@ struct VbdSolver {
 
 static inline float* chunk_sum(const VbdSolver* s, int chunk, int k) {
   return s->sum + (ptrdiff_t)k * s->mesh->vertices.end + chunk;
+}
+
+static inline const VbdTouch* touch_of(const VbdSolver* s, int part, int collider) {
+  return s->exchange->touch + (ptrdiff_t)part * s->exchange->ncollider + collider;
+}
+
+static inline bool* near_of(const VbdSolver* s, int chunk) {
+  return s->near + (ptrdiff_t)chunk * s->exchange->ncollider;
 }
 
 static inline void run_pass(const VbdSolver* s, PoolJob pass, Span chunks) {

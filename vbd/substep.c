@@ -1,11 +1,23 @@
-// One backward-Euler substep: linearise, descend, update the contacts, and repeat until nothing
+// One implicit substep: linearise, descend, update the contacts, and repeat until nothing
 // changes any more.
 
 #include "vbd/solver.h"
 
-
 // Rounds (linearisations) before a substep is given up, and sweeps in one round.
 enum { kRounds = 12, kPatientRounds = 40, kSweepsPerRound = 2000 };
+
+// Rounds before contacts turn cautious, and between renewals of a solid's Hessian.
+enum { kBoldRounds = 3, kRoundsPerForm = 4 };
+
+// A descent aims for this fraction of the tolerance, since its errors tend to repeat.
+static const double kAim = 0.4;
+
+// The error that a round leaves, as a fraction of what it changed. Against tightly converged
+// solves of the same substeps, this overstates the typical error by about half.
+static const double kContraction = 0.25;
+
+// A deformable whose mean speed is over this has blown up, m/s.
+static const double kBlownUp = 1e4;
 
 // Errors are judged against gravity plus the deformable's own acceleration plus this, m/s^2.
 static const double kLeastAcceleration = 0.1;
@@ -47,17 +59,18 @@ typedef struct {
   double change;  // to the accelerations, as a residual
   double broken;  // error of the contact forces, as a residual
   bool astray;    // a vertex left the region in which contacts were sought
-  bool finite;
+  bool sane;      // finite, and not blown up
 } Progress;
 
 static Progress apply_change(const VbdSolver* s) {
   run_pass(s, s->kernels->vertex_apply, s->mesh->vertices);
   total_by_part(s, kApplySums);
-  Progress progress = {.finite = true};
+  Progress progress = {.sane = true};
   for (int p = 0; p < s->mesh->npart; p++) {
     const double* total = totals_of(s, p);
-    progress.finite &= isfinite(total[kSumMoved] + total[kSumBroken] + total[kSumSize]) != 0;
-    if (s->mesh->part[p].measure == 0) continue;
+    double inertia = s->mesh->part[p].measure * s->part[p].inertia, far = kBlownUp * s->h;
+    progress.sane &= total[kSumMoved] <= inertia * far * far && isfinite(total[kSumBroken]);
+    if (inertia == 0) continue;
     double scale = scale_of(s, p, total[kSumMoved]);
     progress.change = d_max(progress.change, sqrt(total[kSumChange] / scale));
     progress.broken = d_max(progress.broken, sqrt(total[kSumBroken] / scale));
@@ -74,6 +87,29 @@ static void begin_elements(const VbdSolver* s) {
   }
 }
 
+// Linearises, descends and applies the result. Adds to the report's sweeps and sets its residual.
+static Progress take_round(VbdSolver* s, int round, VbdReport* report) {
+  const VbdOptions* options = &s->exchange->options;
+  evaluate_forces(s);
+  Balance balance = judge_balance(s);
+  if (!isfinite(balance.imbalance)) return (Progress){.sane = false};
+
+  // in free flight and at rest, the first guess is often good enough
+  double aim = kAim * options->tolerance, left = balance.imbalance;
+  if (left > aim) {
+    evaluate_hessian(s, round % kRoundsPerForm == kRoundsPerForm - 1);
+    int budget = options->sweeps ? options->sweeps - report->sweeps : kSweepsPerRound;
+    Descent descent = descend(s, aim * aim * balance.scale, budget);
+    report->sweeps += descent.sweeps;
+    left = sqrt(descent.left / balance.scale);
+  }
+  restore_momentum(s);
+  Progress progress = apply_change(s);
+  report->residual = d_max(left, kContraction * d_max(progress.change, progress.broken));
+  progress.sane &= isfinite(report->residual) != 0;
+  return progress;
+}
+
 VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   const VbdOptions* options = &s->exchange->options;
   VbdReport report = {.outcome = kVbdMissed};
@@ -81,32 +117,16 @@ VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   begin_elements(s);
   bool seek = true;
   for (int round = 0; round < (patient ? kPatientRounds : kRounds); round++) {
+    s->cautious = round >= kBoldRounds;
     if (seek && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
-    evaluate_forces(s);
-    Balance balance = judge_balance(s);
-
-    if (!isfinite(balance.imbalance)) return (VbdReport){.outcome = kVbdDiverged, .sweeps = report.sweeps};
-    Descent descent = {0};
-    double aim = P("AIM", 0.2) * options->tolerance;
-    if (balance.imbalance > P("SKIP", 0.1) * options->tolerance) {
-      evaluate_hessian(s, round >= P("EX",4));
-      int budget = options->sweeps ? options->sweeps - report.sweeps : kSweepsPerRound;
-      descent = descend(s, aim * aim * balance.scale, budget);
-      report.sweeps += descent.sweeps;
-    }
-    restore_momentum(s);
-    Progress progress = apply_change(s);
-    if (!progress.finite) return (VbdReport){.outcome = kVbdDiverged, .sweeps = report.sweeps};
+    Progress progress = take_round(s, round, &report);
     seek = progress.astray;
-    if (P("TRACE", 0)) printf("h %.2g round %d imb %.3g sweeps %d left %.3g change %.3g broken %.3g astray %d trend %.2f\n", s->h, round, balance.imbalance, descent.sweeps, sqrt(descent.left / balance.scale), progress.change, progress.broken, seek, s->state->trend[0]);
-
-    report.residual =
-        d_max(d_max(progress.change, progress.broken), sqrt(descent.left / balance.scale));
-    if (report.residual <= options->tolerance && !seek) {
+    if (!progress.sane) report.outcome = kVbdDiverged;
+    if (progress.sane && report.residual <= options->tolerance && !seek) {
       report.outcome = kVbdConverged;
-      break;
     }
-    if (options->sweeps && report.sweeps >= options->sweeps) break;
+    if (report.outcome != kVbdMissed || (options->sweeps && report.sweeps >= options->sweeps))
+      break;
   }
   return report;
 }

@@ -21,7 +21,7 @@ static void set_constants(VbdSolver* s) {
     double nu = material->poisson, mu = INNER_SHARE * material->modulus / (2 * (1 + nu));
     s->part[p] = (Part){.inertia = (float)(material->density / (h * h)),
                         .solid = !cloth,
-.mu = (float)mu,
+                        .mu = (float)mu,
                         .lambda = (float)(2 * mu * nu / (cloth ? 1 - nu : 1 - 2 * nu)),
                         .bend = (float)(INNER_SHARE * material->bend),
                         .viscosity = (float)(material->damping / h),

@@ -24,9 +24,30 @@ KERNEL float* contact_of(const VbdSolver* s, int row, int i) {
   return s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
 }
 
+// The spring along the surface.
+typedef struct {
+  V3 force;
+  Sym sideways;  // stiffness across a slide
+  Lane grip;     // stiffness in every direction
+} Friction;
+
+// A slide has a constant force, and a fraction `turning` of the grip against a change of course.
+KERNEL Friction slide_unless(Mask stuck, Friction held, V3 force, V3 side, Lane turning) {
+  return (Friction){pick3(stuck, held.force, step(force, side, turning * dot(held.force, side))),
+                    sym_outer(side, pick(stuck, splat(0), turning * held.grip)),
+                    held.grip * count(stuck)};
+}
+
+// Softens the spring until its force is within the limit. Its energy then lies above the law's and
+// touches it, so the solve can only improve; but a slide gathers speed slowly.
+KERNEL Friction slacken(Friction held, Lane limit) {
+  Lane share = limit / (most(root(dot(held.force, held.force)), limit) + TINY);
+  return (Friction){scale(held.force, share), held.sideways, held.grip * share};
+}
+
 // Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
 // Returns by how much the last spring's force broke the law.
-KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia) {
+KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia, bool cautious) {
   V3 normal = get3(contact, kContactNormal);
   Lane k = most(get(contact, kContactStiffness), inertia + TINY);
   V3 force = sub(get3(contact, kContactForce), sym_times(get_sym(contact, kContactSpring), change));
@@ -47,17 +68,19 @@ KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia) {
   V3 along = scale(trial, 1.f / (size + 1e-18f));
   V3 lawful = mix2(normal, load, along, least(size, limit));
 
-  // a slide that reverses has passed through sticking; one that turns is resisted sideways
-  Mask stuck = ((size <= limit) | (dot(trial, dragged) < 0.f)) & (limit > 0.f);
-  Lane turning = inertia * limit / (kt * most(size - limit, splat(0)) + inertia * limit + TINY);
-  V3 side = cross(normal, along);
-  V3 friction = pick3(stuck, anchor, mix2(along, limit, side, turning * dot(anchor, side)));
-  Lane grip = kt * count(stuck);
-  Sym stiffness = sym_add(sym_outer(normal, closed * k - grip),
-                          sym_outer(side, pick(stuck, splat(0), turning * kt)));
-
-  put3(contact, kContactForce, step(friction, normal, closed * spring));
-  put_sym(contact, kContactSpring, sym_shift(stiffness, grip));
+  Friction friction = {anchor, sym_identity(splat(0)), kt};
+  if (cautious) {
+    Lane settled = 0.5f * (load + dot(get3(contact, kContactLawful), normal));
+    friction = slacken(friction, get(contact, kContactFriction) * settled * closed);
+  } else {
+    // a slide that reverses has passed through sticking
+    Mask stuck = ((size <= limit) | (dot(trial, dragged) < 0.f)) & (limit > 0.f);
+    Lane turning = inertia * limit / (kt * most(size - limit, splat(0)) + inertia * limit + TINY);
+    friction = slide_unless(stuck, friction, scale(along, limit), cross(normal, along), turning);
+  }
+  Sym stiffness = sym_add(sym_outer(normal, closed * k - friction.grip), friction.sideways);
+  put3(contact, kContactForce, step(friction.force, normal, closed * spring));
+  put_sym(contact, kContactSpring, sym_shift(stiffness, friction.grip));
   put3(contact, kContactLawful, lawful);
   return sub(lawful, force);
 }
@@ -66,7 +89,7 @@ KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia) {
 KERNEL Lane update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
   Lane error = splat(0);
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
-    V3 broken = update_contact(contact_of(s, row, i), offset, change, inertia);
+    V3 broken = update_contact(contact_of(s, row, i), offset, change, inertia, s->cautious);
     error += dot(broken, broken);
   }
   return error;

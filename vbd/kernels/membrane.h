@@ -112,8 +112,8 @@ KERNEL void triangle_air(const VbdSolver* s, const Part* part, int i) {
   V3 moved = unpack(quads_add(quads_add(c[0].moved, c[1].moved), c[2].moved));
   V3 slip = step(splat3(s->wind), moved, splat(-1.f / 3));
   Lane doubled = root(dot(normal, normal)), flow = root(dot(slip, slip)) * (part->air / 12);
-  Sym drag = sym_shift(sym_outer(normal, pressure * flow / (doubled + 1e-18f)),
-                       skin * flow * doubled);
+  Sym drag =
+      sym_shift(sym_outer(normal, pressure * flow / (doubled + 1e-18f)), skin * flow * doubled);
   for (int k = 0; k < 3; k++) write_block(s, set->block + packed(i, 3, k), sym_full(drag));
 }
 

@@ -32,7 +32,8 @@ KERNEL float bulk_of(const Part* part) {
   return part->lambda + part->mu * (5.f / 6);
 }
 
-KERNEL Tetrahedron tetrahedron_of(const VbdSolver* s, const Part* part, int i, V3 e1, V3 e2, V3 e3) {
+KERNEL Tetrahedron tetrahedron_of(const VbdSolver* s, const Part* part, int i, V3 e1, V3 e2,
+                                  V3 e3) {
   const float* rest = s->mesh->tetrahedra.rest + packed(i, kTetFields, 0);
   Tetrahedron t = {.e1 = e1, .e2 = e2, .e3 = e3};
   t.g1 = get3(rest, 0);
@@ -100,7 +101,8 @@ KERNEL Lane convex_pressure(const Tetrahedron* t, Sym left) {
   return least(most(t->pressure, -limit), limit);
 }
 
-// The Hessian at the form, exact except for that limit and for the viscous stress, which is left out.
+// The Hessian at the form, exact except for that limit and for the viscous stress, which is left
+// out.
 KERNEL void tetrahedron_blocks(const VbdSolver* s, const Part* part, int i) {
   if (!part->assemble) return;
   V3 x[4];

@@ -25,23 +25,6 @@ KERNEL Sym upper_half(M3 a) {
   return (Sym){a.x.x, a.y.y, a.z.z, a.x.y, a.x.z, a.y.z};
 }
 
-// Notes where contacts are sought, and extends the chunk's box, kept as -low and high, to all that
-// the vertex can reach before they are sought again.
-KERNEL void vertex_bounds(const VbdSolver* s, const Part* part, int i, Lane* box) {
-  (void)part;
-  float* motion = motion_of(s, i);
-  V3 offset = get3(motion, kMotionOffset), moved = add(get3(motion, kMotionCoast), offset);
-  Lane travel = root(dot(moved, moved));
-  Lane slack = 0.25f * vertex_field(s, i, kVertLength) + 0.5f * travel;
-  put3(motion, kMotionSought, offset);
-  put(motion, kMotionSlack, slack);
-
-  V3 start = unpack(read_raw(s->high, i));
-  Lane reach = pick(vertex_field(s, i, kVertFree) > 0.f, travel + slack, splat(-1e30f));
-  Lane side[6] = {-start.x, -start.y, -start.z, start.x, start.y, start.z};
-  for (int k = 0; k < 6; k++) box[k] = most(box[k], side[k] + reach);
-}
-
 // Gathers the air's damping matrix. Triangles number their corners as they do their edges.
 KERNEL void vertex_air(const VbdSolver* s, const Part* part, int i) {
   if (part->air == 0) return;
@@ -93,7 +76,8 @@ KERNEL void vertex_drift(const VbdSolver* s, const Part* part, int i, Lane* larg
     if (start[0] == start[1]) continue;
     const int* index = table_row(table, start[0], i);
     Quads other = quads_sub(fetch(s->moved, index, kQuad), fetch(s->form, index, kQuad));
-    V3 drift = unpack(quads_add(quads_sub(fetch(s->high, index, kQuad), high), quads_sub(other, rest)));
+    V3 drift =
+        unpack(quads_add(quads_sub(fetch(s->high, index, kQuad), high), quads_sub(other, rest)));
     Mask real = (length > 0.f) & (indices(index) < s->mesh->nvert);
     *largest = most(*largest, pick(real, dot(drift, drift) / (length * length + TINY), splat(0)));
   }

@@ -1,0 +1,99 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "plugin/mjvbd.h"
+
+static const char kHelp[] =
+    "Usage: mjvbd run MODEL [--seconds S] [--json] [--out FILE]\n"
+    "\n"
+    "Steps an MJCF or MJB model without a window, then prints its real-time factor,\n"
+    "the solver's residual and the peak strain.\n"
+    "\n"
+    "  --seconds S  simulated time (default 2)\n"
+    "  --json       print the report as one JSON object\n"
+    "  --out FILE   write the last frame: a picture to FILE.png, or the meshes to FILE.obj\n"
+    "  --help       print this text\n"
+    "  --version    print the versions of mjvbd and MuJoCo\n"
+    "\n"
+    "Exit codes: 0 done, 1 the model did not load, 2 bad usage,\n"
+    "            3 the simulation broke down, 4 a result could not be written.\n";
+
+static const double kMostSeconds = 1e6;
+
+bool complain(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("mjvbd: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+  va_end(arguments);
+  return false;
+}
+
+bool has_extension(const char* path, const char* extension) {
+  const char* dot = strrchr(path, '.');
+  return dot && !strcasecmp(dot, extension);
+}
+
+static bool parse_seconds(const char* text, double* seconds) {
+  char* end = NULL;
+  *seconds = strtod(text, &end);
+  return (end != text && !*end && *seconds >= 0 && *seconds <= kMostSeconds) ||
+         complain("--seconds is '%s'; give a number from 0 to %.0f, such as 1.5", text,
+                  kMostSeconds);
+}
+
+static bool parse_words(int count, char** words, Arguments* arguments) {
+  if (count == 0) return complain("no command; try 'mjvbd run MODEL', or 'mjvbd --help'");
+  if (strcmp(words[0], "run") != 0) {
+    return complain("unknown command '%s'; try 'mjvbd run MODEL', or 'mjvbd --help'", words[0]);
+  }
+  if (count == 1) return complain("run needs a model, such as models/towel.xml");
+  if (count > 2) return complain("run takes one model; remove '%s'", words[2]);
+  arguments->model = words[1];
+  const char* out = arguments->out;
+  return !out || has_extension(out, ".png") || has_extension(out, ".obj") ||
+         complain("--out is '%s'; give a name that ends in .png or .obj", out);
+}
+
+bool arguments_parse(int argc, char** argv, Arguments* arguments, ExitCode* code) {
+  static const struct option kOptions[] = {
+      {"seconds", required_argument, NULL, 's'}, {"json", no_argument, NULL, 'j'},
+      {"out", required_argument, NULL, 'o'},     {"help", no_argument, NULL, 'h'},
+      {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0}};
+  *arguments = (Arguments){.seconds = 2};
+  *code = kExitUsage;
+  for (int option; (option = getopt_long(argc, argv, ":h", kOptions, NULL)) != -1;) {
+    switch (option) {
+      case 's':
+        if (!parse_seconds(optarg, &arguments->seconds)) return false;
+        break;
+      case 'j':
+        arguments->json = true;
+        break;
+      case 'o':
+        arguments->out = optarg;
+        break;
+      case 'h':
+        fputs(kHelp, stdout);
+        *code = kExitOk;
+        return false;
+      case 'v':
+        printf("mjvbd %s (MuJoCo %s, %s kernels)\n", mjvbd_version(), mj_versionString(),
+               mjvbd_kernels());
+        *code = kExitOk;
+        return false;
+      case ':':
+        return complain("%s needs a value; see 'mjvbd --help'", argv[optind - 1]);
+      default:
+        return complain("unknown option '%s'; see 'mjvbd --help'", argv[optind - 1]);
+    }
+  }
+  return parse_words(argc - optind, argv + optind, arguments);
+}

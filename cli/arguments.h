@@ -1,0 +1,33 @@
+// The command line.
+
+#ifndef MJVBD_CLI_ARGUMENTS_H_
+#define MJVBD_CLI_ARGUMENTS_H_
+
+#include <stdbool.h>
+
+typedef enum {
+  kExitOk = 0,
+  kExitModel = 1,       // the model did not load
+  kExitUsage = 2,       // the command line is wrong
+  kExitSimulation = 3,  // the simulation broke down
+  kExitOutput = 4,      // a result could not be written
+} ExitCode;
+
+typedef struct {
+  const char* model;
+  const char* out;  // or NULL
+  double seconds;
+  bool json;
+} Arguments;
+
+// Returns true if there is a model to run. Otherwise it has printed the help, the version or an
+// error, and `code` is what to exit with.
+bool arguments_parse(int argc, char** argv, Arguments* arguments, ExitCode* code);
+
+// Ignores case.
+bool has_extension(const char* path, const char* extension);
+
+// Prints "mjvbd: ..." to standard error. Returns false.
+__attribute__((format(printf, 1, 2))) bool complain(const char* format, ...);
+
+#endif  // MJVBD_CLI_ARGUMENTS_H_

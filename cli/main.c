@@ -1,0 +1,92 @@
+// The mjvbd command.
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/arguments.h"
+#include "cli/output.h"
+#include "cli/report.h"
+
+// What a fatal error in MuJoCo means at this point of the program.
+static ExitCode fatal_code = kExitModel;
+
+static void on_warning(const char* message) {
+  fprintf(stderr, "warning: %s\n", message);
+}
+
+static void on_error(const char* message) {
+  complain("%s", message);
+  exit(fatal_code);
+}
+
+// MuJoCo's own plugins, such as its SDF shapes, lie near its library.
+static void load_bundled_plugins(void) {
+  static const char* const kFolders[] = {"plugin", "../bin/mujoco_plugin"};
+  Dl_info info;
+  if (!dladdr(mj_versionString(), &info) || !strrchr(info.dli_fname, '/')) return;
+  int length = (int)(strrchr(info.dli_fname, '/') - info.dli_fname);
+  for (size_t k = 0; k < sizeof(kFolders) / sizeof(*kFolders); k++) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof(folder), "%.*s/%s", length, info.dli_fname, kFolders[k]);
+    mj_loadAllPluginLibraries(folder, NULL);
+  }
+}
+
+static mjModel* load_model(const char* path) {
+  char error[1024] = "not an MJB file of this version of MuJoCo";
+  struct stat status;
+  mjModel* m = NULL;
+  if (stat(path, &status)) {
+    snprintf(error, sizeof(error), "%s", strerror(errno));
+  } else if (S_ISDIR(status.st_mode)) {
+    snprintf(error, sizeof(error), "%s", strerror(EISDIR));
+  } else if (has_extension(path, ".mjb")) {
+    m = mj_loadModel(path, NULL);
+  } else {
+    m = mj_loadXML(path, NULL, error, sizeof(error));
+  }
+  if (m && !(m->opt.timestep > 0)) {
+    snprintf(error, sizeof(error), "its timestep is %g; make it positive", m->opt.timestep);
+    mj_deleteModel(m);
+    m = NULL;
+  }
+  if (!m) complain("cannot load '%s': %s", path, error);
+  return m;
+}
+
+static ExitCode run_command(const Arguments* arguments, const mjModel* m, mjData* d) {
+  mjvbdStats stats;
+  if (!mjvbd_stats(m, d, &stats)) on_warning("no body of this model has an mjvbd plugin");
+  if (arguments->out && !output_check(arguments->out)) return kExitOutput;
+
+  fatal_code = kExitSimulation;
+  Run run = run_model(m, d, arguments->seconds);
+  (arguments->json ? report_json : report_text)(arguments->model, &run);
+  bool reported = !fflush(stdout) || complain("cannot print the report: %s", strerror(errno));
+
+  fatal_code = kExitOutput;
+  bool written = !arguments->out || output_write(arguments->out, m, d);
+  if (run.unstable || run.stats.frozen) return kExitSimulation;
+  return reported && written ? kExitOk : kExitOutput;
+}
+
+int main(int argc, char** argv) {
+  Arguments arguments;
+  ExitCode code;
+  if (!arguments_parse(argc, argv, &arguments, &code)) return code;
+  mju_user_warning = on_warning;
+  mju_user_error = on_error;
+  load_bundled_plugins();
+
+  mjModel* m = load_model(arguments.model);
+  if (!m) return kExitModel;
+  mjData* d = mj_makeData(m);
+  code = run_command(&arguments, m, d);
+  mj_deleteData(d);
+  mj_deleteModel(m);
+  return code;
+}

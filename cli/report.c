@@ -1,0 +1,94 @@
+#include "cli/report.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const char* status_of(const Run* run) {
+  if (run->unstable) return "unstable";
+  if (run->stats.frozen) return "frozen";
+  return run->stats.missed ? "inaccurate" : "ok";
+}
+
+static double realtime_factor(const Run* run) {
+  return run->steps ? run->seconds / run->wall_seconds : 0;
+}
+
+void report_text(const char* model, const Run* run) {
+  const mjvbdStats* stats = &run->stats;
+  printf("model             %s\n", model);
+  printf("deformables       %d, with %d vertices\n", stats->deformables, stats->vertices);
+  printf("simulated         %g s in %lld steps\n", run->seconds, run->steps);
+  printf("real-time factor  %.3g (%.3g s of stepping)\n", realtime_factor(run), run->wall_seconds);
+  printf("work per step     %.2f substeps, %.1f sweeps\n", run->substeps, run->sweeps);
+  printf("residual          %.3g at most (tolerance %g)\n", stats->peak_residual, stats->tolerance);
+  printf("peak strain       %.3g %%\n", 100 * run->peak_strain);
+  printf("status            %s", status_of(run));
+  if (run->unstable) {
+    printf(": MuJoCo found a bad number in its own state");
+  } else if (stats->frozen) {
+    printf(": the deformables stopped at %g s", stats->frozen_at);
+  } else if (stats->missed) {
+    printf(": %d steps missed the tolerance, the first at %g s", stats->missed, stats->missed_at);
+  }
+  putchar('\n');
+}
+
+// The length of the UTF-8 character that starts here, or 0 if there is none (RFC 3629).
+static int character_length(const unsigned char* c) {
+  if (*c < 0x80) return 1;
+  if (*c < 0xc2 || *c > 0xf4) return 0;
+  int length = 2 + (*c >= 0xe0) + (*c >= 0xf0);
+  for (int k = 1; k < length; k++) {
+    if ((c[k] & 0xc0) != 0x80) return 0;
+  }
+  bool overlong = (*c == 0xe0 && c[1] < 0xa0) || (*c == 0xf0 && c[1] < 0x90);
+  bool unassignable = (*c == 0xed && c[1] > 0x9f) || (*c == 0xf4 && c[1] > 0x8f);
+  return overlong || unassignable ? 0 : length;
+}
+
+// A path is any bytes, but JSON is UTF-8.
+static void print_string(const char* text) {
+  putchar('"');
+  for (const unsigned char* c = (const unsigned char*)text; *c;) {
+    int length = character_length(c);
+    if (length == 0) {
+      fputs("\\ufffd", stdout);
+    } else if (*c < 0x20) {
+      printf("\\u%04x", *c);
+    } else {
+      printf("%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", length, (const char*)c);
+    }
+    c += length ? length : 1;
+  }
+  putchar('"');
+}
+
+void report_json(const char* model, const Run* run) {
+  const struct {
+    const char* key;
+    double value;
+  } fields[] = {{"deformables", run->stats.deformables},
+                {"vertices", run->stats.vertices},
+                {"seconds", run->seconds},
+                {"steps", (double)run->steps},
+                {"wall_seconds", run->wall_seconds},
+                {"realtime_factor", realtime_factor(run)},
+                {"substeps", run->substeps},
+                {"sweeps", run->sweeps},
+                {"residual", run->stats.peak_residual},
+                {"tolerance", run->stats.tolerance},
+                {"missed", run->stats.missed},
+                {"peak_strain", run->peak_strain}};
+  fputs("{\"model\": ", stdout);
+  print_string(model);
+  printf(", \"status\": \"%s\"", status_of(run));
+  for (size_t k = 0; k < sizeof(fields) / sizeof(*fields); k++) {
+    printf(", \"%s\": ", fields[k].key);
+    if (isfinite(fields[k].value)) {
+      printf("%.12g", fields[k].value);
+    } else {
+      fputs("null", stdout);
+    }
+  }
+  puts("}");
+}

@@ -1,0 +1,11 @@
+// Prints what a run measured.
+
+#ifndef MJVBD_CLI_REPORT_H_
+#define MJVBD_CLI_REPORT_H_
+
+#include "cli/run.h"
+
+void report_text(const char* model, const Run* run);
+void report_json(const char* model, const Run* run);
+
+#endif  // MJVBD_CLI_REPORT_H_

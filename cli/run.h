@@ -1,0 +1,24 @@
+// Steps a model and measures it.
+
+#ifndef MJVBD_CLI_RUN_H_
+#define MJVBD_CLI_RUN_H_
+
+#include <stdbool.h>
+
+#include "plugin/mjvbd.h"
+
+typedef struct {
+  long long steps;
+  double seconds;       // simulated
+  double wall_seconds;  // spent in mj_step
+  double substeps;      // mean per step
+  double sweeps;        // mean per step
+  double peak_strain;   // of any step
+  bool unstable;        // MuJoCo found a bad number in its own state
+  mjvbdStats stats;
+} Run;
+
+// Stops early if the simulation breaks down. Leaves `d` ready to be drawn.
+Run run_model(const mjModel* m, mjData* d, double seconds);
+
+#endif  // MJVBD_CLI_RUN_H_
