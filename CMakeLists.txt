@@ -54,7 +54,7 @@ add_library(mjvbd SHARED
   plugin/api.c plugin/cache.c plugin/callbacks.c plugin/carriers.c plugin/config.c plugin/fault.c
   plugin/kinds.c plugin/options.c plugin/register.c)
 target_compile_definitions(mjvbd PRIVATE MJVBD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd ${CMAKE_DL_LIBS})
+target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd Threads::Threads ${CMAKE_DL_LIBS})
 
 # MuJoCo keeps pointers into the library, so it must never be unloaded.
 target_link_options(mjvbd PRIVATE LINKER:-z,nodelete)

@@ -63,14 +63,15 @@ static double cost_of(const char* xml) {
 
 static double plugin_cost(const Scene* scene, const char* pins, int threads) {
   char xml[kXmlSize];
-  snprintf(xml, sizeof(xml),
-           "<mujoco><extension><plugin plugin='%s'><instance name='a'>%s"
-           "<config key='pin' value='%s'/></instance></plugin></extension>"
-           "<option timestep='.00125'/><custom><numeric name='mjvbd/threads' data='%d'/></custom>"
-           "<worldbody>%s<body pos='0 0 .1'><flexcomp name='a' type='grid' %s radius='.001' "
-           "rigid='true'><contact contype='0' conaffinity='0' friction='.5'/></flexcomp>"
-           "<plugin instance='a'/></body></worldbody></mujoco>",
-           scene->plugin, scene->config, pins, threads, scene->world, scene->mesh);
+  snprintf(
+      xml, sizeof(xml),
+      "<mujoco><extension><plugin plugin='%s'><instance name='a'>%s"
+      "<config key='pin' value='%s'/></instance></plugin></extension>"
+      "<option timestep='.00125'/><custom><numeric name='mjvbd/threads' data='%d'/></custom>"
+      "<worldbody>%s<body name='a' pos='0 0 .1'><flexcomp name='a' type='grid' %s radius='.001' "
+      "rigid='true'><contact contype='0' conaffinity='0' friction='.5'/></flexcomp>"
+      "<plugin instance='a'/></body></worldbody></mujoco>",
+      scene->plugin, scene->config, pins, threads, scene->world, scene->mesh);
   return cost_of(xml);
 }
 

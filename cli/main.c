@@ -37,7 +37,9 @@ static void load_bundled_plugins(void) {
 }
 
 static mjModel* load_model(const char* path) {
-  char error[1024] = "not an MJB file of this version of MuJoCo";
+  char error[1024] =
+      "an MJB file opens only in the MuJoCo that saved it, with the plugin libraries loaded in the "
+      "same order (here, mjvbd first); run the XML instead";
   struct stat status;
   mjModel* m = NULL;
   if (stat(path, &status)) {

@@ -91,6 +91,16 @@ static VbdShape shape_of(const Host* host, ptrdiff_t geom) {
   return shape;
 }
 
+// From mjData, because MuJoCo ignores geom_pos and geom_quat where it has a shortcut.
+static VbdPose geom_in_body(const mjModel* m, const mjData* d, ptrdiff_t geom) {
+  ptrdiff_t body = m->geom_bodyid[geom];
+  VbdPose back;
+  double quat[4];
+  mju_negPose(back.pos, back.quat, d->xpos + 3 * body, d->xquat + 4 * body);
+  mju_mat2Quat(quat, d->geom_xmat + 9 * geom);
+  return pose_compose(&back, d->geom_xpos + 3 * geom, quat);
+}
+
 // A height field needs two rows and two columns to have a surface.
 static bool has_surface(const mjModel* m, int geom) {
   int id = m->geom_dataid[geom];
@@ -111,8 +121,9 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
     VbdCollider* collider = colliders->collider + colliders->count++;
     collider->key = (int)g + 1;
     collider->shape = shape_of(&colliders->host, g);
-    collider->motion.from = pose_compose(&body->from, m->geom_pos + 3 * g, m->geom_quat + 4 * g);
-    collider->motion.to = pose_compose(&body->to, m->geom_pos + 3 * g, m->geom_quat + 4 * g);
+    VbdPose local = geom_in_body(m, d, g);
+    collider->motion.from = pose_compose(&body->from, local.pos, local.quat);
+    collider->motion.to = pose_compose(&body->to, local.pos, local.quat);
     mju_copy(collider->belt, m->geom_surfacevel + 6 * g, 6);
   }
 

@@ -122,17 +122,19 @@ static void record(double* header, const VbdReport* report, double time) {
   }
 }
 
-// Whether all that places a body is a usable number. MuJoCo checks qpos only at the next step.
-static bool bodies_are_finite(const mjModel* m, const mjData* d) {
-  double sum = mju_L1(d->qpos, (int)m->nq) + mju_L1(d->qvel, (int)m->nv) +
-               mju_L1(d->mocap_pos, 3 * (int)m->nmocap) + mju_L1(d->mocap_quat, 4 * (int)m->nmocap);
-  return !mju_isBad(sum);
+// Whether all that places a geom is a usable number. MuJoCo checks qpos only at the next step.
+static bool inputs_are_finite(const mjModel* m, const mjData* d) {
+  int nmocap = (int)m->nmocap, ngeom = (int)m->ngeom;
+  return !mju_isBad(mju_L1(d->qpos, (int)m->nq) + mju_L1(d->qvel, (int)m->nv) +
+                    mju_L1(d->mocap_pos, 3 * nmocap) + mju_L1(d->mocap_quat, 4 * nmocap) +
+                    mju_L1(d->geom_xpos, 3 * ngeom) + mju_L1(d->geom_xmat, 9 * ngeom) +
+                    mju_L1(m->geom_size, 3 * ngeom));
 }
 
 VbdOutcome world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
                          const State* state) {
   VbdReport report = {.outcome = kVbdDiverged};
-  if (bodies_are_finite(m, d)) {
+  if (inputs_are_finite(m, d)) {
     follow_bodies(world, m, d, options->teleport, state);
     colliders_gather(m, d, world->scene, world->motion, &world->colliders);
     VbdExchange exchange = exchange_of(world, m, options);

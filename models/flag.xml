@@ -2,6 +2,9 @@
 <mujoco model="flag">
   <include file="stage.xml"/>
   <statistic center=".4 0 1.3" extent="1.6"/>
+  <visual>
+    <map shadowclip=".7"/>
+  </visual>
   <extension>
     <plugin plugin="mjvbd.cloth">
       <instance name="bunting">

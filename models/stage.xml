@@ -3,7 +3,7 @@
   <visual>
     <global offwidth="1280" offheight="800" azimuth="125" elevation="-20"/>
     <headlight ambient=".35 .35 .35" diffuse=".3 .3 .3" specular="0 0 0"/>
-    <quality shadowsize="4096"/>
+    <quality shadowsize="8192"/>
     <map shadowclip="1.5"/>
     <rgba haze=".78 .82 .87 1"/>
   </visual>

@@ -17,7 +17,7 @@
     <material name="plaid" texture="plaid" specular="0"/>
   </asset>
   <worldbody>
-    <camera name="front" pos=".5 -.62 .55" xyaxes=".78 .63 0 -.2 .25 .95" fovy="36"/>
+    <camera name="front" pos=".5 -.62 .55" xyaxes=".78 .63 0 -.23 .28 .93" fovy="38"/>
     <geom name="ball" size=".12" pos="0 0 .28" material="metal"/>
     <geom name="post" type="cylinder" size=".015 .09" pos="0 0 .09" material="metal"/>
     <geom name="foot" type="cylinder" size=".07 .005" pos="0 0 .005" material="metal"/>

@@ -1,5 +1,6 @@
 #include "plugin/cache.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,13 +56,40 @@ static void clear(Cache* cache) {
   cache->valid = false;
 }
 
-static Cache* stored(const mjData* d, int instance) {
-  return (Cache*)d->plugin_data[instance];  // NOLINT(performance-no-int-to-ptr): MuJoCo's type
+// Caches are found through this table and not through plugin_data, because Python's pickle copies
+// that pointer into other mjData and other processes. The key is the address of the instance's
+// plugin_data, which a shallow copy of an mjData shares.
+enum { kBuckets = 1021 };
+static Cache* table[kBuckets];
+static pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_table(void) {
+  pthread_mutex_lock(&table_mutex);
 }
 
-Cache* cache_of(mjData* d, int leader) {
-  if (!d->plugin_data[leader]) d->plugin_data[leader] = (uintptr_t)calloc(1, sizeof(Cache));
-  return stored(d, leader);
+static void unlock_table(void) {
+  pthread_mutex_unlock(&table_mutex);
+}
+
+__attribute__((constructor)) static void guard_against_fork(void) {
+  pthread_atfork(lock_table, unlock_table, unlock_table);
+}
+
+// The link that points, or would point, to the cache with this key.
+static Cache** link_to(const void* key) {
+  Cache** link = table + (uintptr_t)key % kBuckets;
+  while (*link && (*link)->key != key) link = &(*link)->next;
+  return link;
+}
+
+Cache* cache_of(const mjData* d, int leader) {
+  lock_table();
+  Cache** link = link_to(d->plugin_data + leader);
+  if (!*link) *link = calloc(1, sizeof(Cache));
+  Cache* cache = *link;
+  if (cache) cache->key = d->plugin_data + leader;
+  unlock_table();
+  return cache;
 }
 
 bool cache_load(Cache* cache, const mjModel* m, Fault* fault) {
@@ -77,9 +105,11 @@ bool cache_load(Cache* cache, const mjModel* m, Fault* fault) {
 }
 
 void cache_free(mjData* d, int instance) {
-  Cache* cache = stored(d, instance);
-  if (!cache) return;
-  clear(cache);
+  lock_table();
+  Cache** link = link_to(d->plugin_data + instance);
+  Cache* cache = *link;
+  if (cache) *link = cache->next;
+  unlock_table();
+  if (cache) clear(cache);
   free(cache);
-  d->plugin_data[instance] = 0;
 }

@@ -1,4 +1,4 @@
-// What one mjData keeps in plugin_data. None of it can change a result.
+// What one mjData keeps between calls. None of it can change a result.
 
 #ifndef MJVBD_PLUGIN_CACHE_H_
 #define MJVBD_PLUGIN_CACHE_H_
@@ -6,16 +6,18 @@
 #include "coupling/world.h"
 #include "plugin/fault.h"
 
-typedef struct {
+typedef struct Cache {
+  const void* key;
+  struct Cache* next;  // with the same hash
   Scene scene;
   World* world;  // made by the first step, so that a viewer's mjData has none
   char* source;  // the parts of the model that the scene was read from
   bool valid;    // the scene was read whole
-  bool warned_of_fault, warned_of_flex;
+  bool warned_of_fault, warned_of_model;
 } Cache;
 
 // The cache of the leading instance, made if there is none. NULL when memory runs out.
-Cache* cache_of(mjData* d, int leader);
+Cache* cache_of(const mjData* d, int leader);
 
 // Reads the scene if it has not been read. Also if the model has since been edited, or swapped for
 // another as mujoco.rollout does.

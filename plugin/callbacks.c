@@ -38,6 +38,7 @@ static bool check_model(const mjModel* m, int instance, Fault* fault) {
 static int on_init(const mjModel* m, mjData* d, int instance) {
   Fault fault = {0};
   d->plugin_data[instance] = 0;
+  cache_free(d, instance);
   if (check_model(m, instance, &fault)) return 0;
   mju_warning("%s", fault.text);
   return -1;
@@ -95,14 +96,39 @@ static bool prepare(const mjModel* m, Cache* cache, const State* state, Options*
   return cache->world || refuse(fault, "out of memory");
 }
 
-static void warn_of_native_flex(const mjModel* m, Cache* cache) {
-  if (cache->warned_of_flex || m->opt.disableflags & mjDSBL_CONTACT) return;
-  cache->warned_of_flex = true;
-  for (int f = 0; f < m->nflex; f++) {
-    if (!m->flex_contype[f] && !m->flex_conaffinity[f]) continue;
+static bool is_used(const mjModel* m, int instance) {
+  for (int body = 0; body < m->nbody; body++) {
+    if (m->body_plugin[body] == instance) return true;
+  }
+  return false;
+}
+
+// Warns once of flexes that probably do not behave as their author meant. The compiler's trial step
+// has contacts off, and so stays quiet.
+static void warn_of_model(const mjModel* m, Cache* cache) {
+  if (!cache || cache->warned_of_model || m->opt.disableflags & mjDSBL_CONTACT) return;
+  cache->warned_of_model = true;
+  int native = -1, idle = -1, unused = -1;
+  for (int f = (int)m->nflex - 1; f >= 0; f--) {
+    int body = rigid_flex_body(m, f);
+    if (m->flex_contype[f] || m->flex_conaffinity[f]) {
+      native = f;
+    } else if (body >= 0 && !is_carrier(m, body)) {
+      idle = f;
+    }
+  }
+  for (int instance = 0; instance < m->nplugin; instance++) {
+    if (kind_of(m, instance) && !is_used(m, instance)) unused = instance;
+  }
+  if (native >= 0 && count_carriers(m)) {
     mju_warning("mjvbd: flex '%s' is MuJoCo's own, and does not collide with mjvbd's deformables",
-                m->names + m->name_flexadr[f]);
-    return;
+                m->names + m->name_flexadr[native]);
+  }
+  if (idle >= 0 && unused >= 0) {
+    mju_warning(
+        "mjvbd: flex '%s' is not simulated; put <plugin instance=\"%s\"/> in its body, beside the "
+        "flexcomp and not inside it",
+        m->names + m->name_flexadr[idle], m->names + m->name_pluginadr[unused]);
   }
 }
 
@@ -123,12 +149,14 @@ static void warn_of_outcome(VbdOutcome outcome, const double* header, const Opti
 }
 
 static void on_advance(const mjModel* m, mjData* d, int instance) {
-  if (instance != leader_of(m) || !count_carriers(m) || !(m->opt.timestep > 0)) return;
+  if (instance != leader_of(m)) return;
+  Cache* cache = cache_of(d, instance);
+  warn_of_model(m, cache);
+  if (!count_carriers(m) || !(m->opt.timestep > 0)) return;
   publish_if_skipped(m, d, instance);
   State state = state_of(m, d, instance);
   if (state.header[kHeaderFrozen] != 0) return;
 
-  Cache* cache = cache_of(d, instance);
   Options options;
   Fault fault = {0};
   if (!prepare(m, cache, &state, &options, &fault)) {
@@ -138,7 +166,6 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
     return;
   }
   cache->warned_of_fault = false;
-  warn_of_native_flex(m, cache);
   warn_of_outcome(world_advance(cache->world, m, d, &options, &state), state.header, &options);
 }
 

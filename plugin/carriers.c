@@ -48,6 +48,12 @@ static bool find_flex(const mjModel* m, Carrier* carrier, Fault* fault) {
     carrier->flex = f;
   }
   if (carrier->flex >= 0) return true;
+  for (int v = 0; v < m->nflexvert; v++) {
+    if (m->flex_vertbodyid[v] != carrier->body || m->body_dofnum[carrier->body] == 0) continue;
+    return refuse(fault,
+                  "it is a vertex of a flex that is not rigid; set rigid=\"true\" on the flexcomp, "
+                  "and move <plugin> out of it, into the body that holds it");
+  }
   for (int f = 0; f < m->nflex; f++) {
     if (rigid_flex_body(m, f) < 0 && hangs_from(m, f, carrier->body)) {
       return refuse(fault, "flex '%.60s' is not rigid; set rigid=\"true\" on its flexcomp",
@@ -69,6 +75,10 @@ static bool check_flex(const mjModel* m, const Carrier* carrier, Fault* fault) {
     return refuse(fault, "flex '%.60s' is made of %s (dim=\"%d\"), which %s cannot take; use %s",
                   flex_name(m, f), dim == 2 ? "triangles" : "tetrahedra", dim, kind->name,
                   kinds[dim - 2].name);
+  }
+  if (!(m->flex_radius[f] >= 0)) {
+    return refuse(fault, "flex '%.60s' has radius %g; set it to half the thickness, 0 or more",
+                  flex_name(m, f), m->flex_radius[f]);
   }
   if (m->flex_contype[f] || m->flex_conaffinity[f]) {
     return refuse(fault,

@@ -123,8 +123,10 @@ static bool read_mask(const Reader* reader, const char* key, int* mask) {
     return false;
   }
   if (value != floor(value) || value < INT_MIN || value > INT_MAX) {
-    return refuse(reader->fault, "key '%s' is %.15g; set it to a 32-bit integer mask, as on a geom",
-                  key, value);
+    return refuse(
+        reader->fault,
+        "key '%s' is %.15g; set it to an integer from 0 to 2147483647, or to -1 for all bits", key,
+        value);
   }
   *mask = (int)value;
   return true;

@@ -12,7 +12,7 @@ static const struct {
   double fallback, low, high;
   bool whole;
 } kNumeric[kNumNumeric] = {
-    [kTolerance] = {"mjvbd/tolerance", 0.025, 1e-4, 10, false},
+    [kTolerance] = {"mjvbd/tolerance", 0.025, 1e-4, 1, false},
     [kSubsteps] = {"mjvbd/substeps", 0, 0, 10000, true},
     [kIterations] = {"mjvbd/iterations", 0, 0, 100000, true},
     [kThreads] = {"mjvbd/threads", 1, 1, 256, true},

@@ -20,8 +20,7 @@ void evaluate_forces(const VbdSolver* s) {
   total_by_part(s, kBalanceSums);
 }
 
-// The ratio of a deformable's stiffness to its inertia: about the condition number of the sweeps.
-static double stiffness_ratio(const VbdSolver* s, int p) {
+double stiffness_ratio(const VbdSolver* s, int p) {
   const Part* part = s->part + p;
   const MeshPart* shape = s->mesh->part + p;
   double stiffness =
@@ -84,6 +83,13 @@ static void backwards(const VbdSolver* s, PoolJob pass) {
   for (int c = s->mesh->ncolour - 1; c >= 0; c--) run_pass(s, pass, s->mesh->colour[c]);
 }
 
+// Writes the hinges' response to the displacement in s->backward.
+static void apply_bending(const VbdSolver* s) {
+  if (!s->stiff_bending) return;
+  run_pass(s, s->kernels->hinge_turn, s->mesh->hinges.chunks);
+  run_pass(s, s->kernels->hinge_forces, s->mesh->hinges.chunks);
+}
+
 Descent descend(VbdSolver* s, double target, int budget) {
   const Kernels* kernels = s->kernels;
 
@@ -97,10 +103,7 @@ Descent descend(VbdSolver* s, double target, int budget) {
   s->beta = 0;
   while (result.sweeps < budget && residual > 0) {
     backwards(s, kernels->sweep_backward);
-    if (s->stiff_bending) {
-      run_pass(s, kernels->hinge_turn, s->mesh->hinges.chunks);
-      run_pass(s, kernels->hinge_forces, s->mesh->hinges.chunks);
-    }
+    apply_bending(s);
     double curvature = forwards(s, kernels->sweep_forward), before = residual;
     if (!(curvature > 0)) break;
     s->alpha = (float)(residual / curvature);
@@ -130,4 +133,9 @@ void restore_momentum(const VbdSolver* s) {
     s->part[p].shift[1] = (float)(d3_dot(force, d3_cross(z, x)) / det);
     s->part[p].shift[2] = (float)(d3_dot(force, d3_cross(x, y)) / det);
   }
+}
+
+void carry_leftover(const VbdSolver* s) {
+  if (s->descended) apply_bending(s);
+  run_pass(s, s->kernels->vertex_leftover, s->mesh->vertices);
 }

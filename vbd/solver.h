@@ -66,6 +66,7 @@ enum {
   kContactGap = 21,     // at zero offset, m
   kContactHeld,         // normal multiplier, N
   kContactStiffness,    // along the normal, N/m
+  kContactGive,         // how far an accepted substep may overshoot it, m
   kContactFriction,
   kContactKey,  // of the collider
   kContactFields,
@@ -74,7 +75,7 @@ enum {
 // Floats of a Hessian record that are kept together; the ninth is apart.
 enum { kBlockHead = 8 };
 
-// Sums over a deformable's free vertices, weighted by inertia, so all but the count are in J.
+// Sums over a deformable's free vertices, weighted by inertia, so all but the counts are in J.
 enum {
   kSumSize,       // offset^2
   kSumImbalance,  // (unbalanced force / inertia)^2; from vertex_balance
@@ -85,6 +86,7 @@ enum {
   kSumLast,                    // last^2
   kSumTrend,                   // last . offset
   kSumAstray,                  // number of vertices that used up their slack
+  kSumSunk,                    // number of contacts that were overshot
   kApplySums,
 };
 
@@ -117,7 +119,8 @@ enum { kMomentumSums = 9 };
   PLAIN(sweep_backward)                         \
   REDUCING(sweep_forward, 1, SUM)               \
   REDUCING(sweep_step, 1, SUM)                  \
-  PLAIN(sweep_finish)
+  PLAIN(sweep_finish)                           \
+  PLAIN(vertex_leftover)
 
 #define VBD_PLAIN_MEMBER(name) PoolJob name;
 #define VBD_REDUCING_MEMBER(name, nsum, kind) PoolJob name;
@@ -173,6 +176,7 @@ struct VbdSolver {
   float fall[3];       // h^2 gravity
   float wind[3];       // h wind
   bool stiff_bending;  // bending is part of the linear system
+  bool descended;      // the last round swept
   bool cautious;       // contacts are updated by the slow rule that cannot cycle
   float alpha, beta;   // of conjugate gradients
   Part* part;          //                                   (npart x 1)
@@ -192,7 +196,7 @@ struct VbdSolver {
   float* moved;     // coast + offset
   float* form;      // of a solid, about its origin
   float* forward;   // result of a forward pass
-  float* backward;  // result of a backward pass
+  float* backward;  // result of a backward pass, and then of the round
 
   // by element
   float* corner;      // force records                      (ncorner x kQuad)
@@ -262,6 +266,9 @@ bool detect_contacts(VbdSolver* s);
 
 //---------------------------------- descent.c -----------------------------------------------------
 
+// 1 plus a deformable's stiffness over its inertia: about the condition number of the sweeps.
+double stiffness_ratio(const VbdSolver* s, int p);
+
 // Evaluates all forces at the current offsets.
 void evaluate_forces(const VbdSolver* s);
 
@@ -286,6 +293,9 @@ Descent descend(VbdSolver* s, double target, int budget);
 
 // Sets each free deformable's shift, which makes its change of momentum equal to the impulse on it.
 void restore_momentum(const VbdSolver* s);
+
+// Adds what the last round left unbalanced to the force that the next substep inherits.
+void carry_leftover(const VbdSolver* s);
 
 //---------------------------------- substep.c -----------------------------------------------------
 

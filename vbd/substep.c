@@ -9,11 +9,11 @@ enum { kRounds = 12, kPatientRounds = 40, kSweepsPerRound = 2000 };
 // Rounds before contacts turn cautious, and between renewals of a solid's Hessian.
 enum { kBoldRounds = 3, kRoundsPerForm = 4 };
 
-// A descent aims for this fraction of the tolerance, since its errors tend to repeat.
-static const double kAim = 0.4;
+// A descent aims for this fraction of the tolerance, and without the allowance for gravity. Sweeps
+// are cheap, and errors of that size would keep a damped body trembling.
+static const double kAim = 0.1;
 
-// The error that a round leaves, as a fraction of what it changed. Against tightly converged
-// solves of the same substeps, this overstates the typical error by about half.
+// A round is taken to leave at least this fraction of the error that it removed.
 static const double kContraction = 0.25;
 
 // A deformable whose mean speed is over this has blown up, m/s.
@@ -25,12 +25,19 @@ static const double kLeastAcceleration = 0.1;
 // Relative precision of a position that has passed through a few float operations.
 static const double kPrecision = 3e-7;
 
-// The squared offset, weighted by inertia, that a residual of 1 stands for.
-static double scale_of(const VbdSolver* s, int p, double moved) {
+static double gravity_of(const VbdSolver* s) {
+  return d3_norm(d3_load(s->exchange->gravity, 0));
+}
+
+// The squared offset, weighted by inertia, that a residual of 1 stands for; `gravity` is its size.
+static double scale_of(const VbdSolver* s, int p, double moved, double gravity) {
   const MeshPart* part = s->mesh->part + p;
   double inertia = part->measure * s->part[p].inertia;
-  double steady = (d3_norm(d3_load(s->exchange->gravity, 0)) + kLeastAcceleration) * s->h * s->h;
-  double noise = kPrecision * (part->length + sqrt(moved / inertia));
+  double steady = (gravity + kLeastAcceleration) * s->h * s->h;
+
+  // rounding moves a vertex only as far as its elements overcome its inertia
+  double rounding = kPrecision * (part->length + sqrt(moved / inertia));
+  double noise = rounding * (1 - 1 / stiffness_ratio(s, p));
   double scale =
       steady + sqrt(totals_of(s, p)[kSumSize] / inertia) + noise / s->exchange->options.tolerance;
   return inertia * scale * scale;
@@ -39,17 +46,20 @@ static double scale_of(const VbdSolver* s, int p, double moved) {
 // What the forces say before a descent.
 typedef struct {
   double scale;      // the smallest of any deformable
-  double imbalance;  // an upper bound on the residual
+  double fine;       // likewise, without gravity
+  double imbalance;  // an upper bound on the squared error, J
+  bool settled;      // every deformable's is within the aim
 } Balance;
 
-static Balance judge_balance(const VbdSolver* s) {
-  Balance balance = {INFINITY, 0};
+static Balance judge_balance(const VbdSolver* s, double aim) {
+  Balance balance = {INFINITY, INFINITY, 0, true};
   for (int p = 0; p < s->mesh->npart; p++) {
     if (s->mesh->part[p].measure == 0) continue;
-    double scale = scale_of(s, p, 0);
-    balance.scale = d_min(balance.scale, scale);
-    double imbalance = sqrt(totals_of(s, p)[kSumImbalance] / scale);
-    balance.imbalance = d_max(balance.imbalance, isfinite(imbalance) ? imbalance : INFINITY);
+    double fine = scale_of(s, p, 0, 0), imbalance = totals_of(s, p)[kSumImbalance];
+    balance.scale = d_min(balance.scale, scale_of(s, p, 0, gravity_of(s)));
+    balance.fine = d_min(balance.fine, fine);
+    balance.imbalance += imbalance;
+    balance.settled &= imbalance <= aim * aim * fine;
   }
   return balance;
 }
@@ -58,6 +68,7 @@ static Balance judge_balance(const VbdSolver* s) {
 typedef struct {
   double change;  // to the accelerations, as a residual
   double broken;  // error of the contact forces, as a residual
+  bool sunk;      // a vertex is too far into a collider, which a mean error would hide
   bool astray;    // a vertex left the region in which contacts were sought
   bool sane;      // finite, and not blown up
 } Progress;
@@ -71,9 +82,10 @@ static Progress apply_change(const VbdSolver* s) {
     double inertia = s->mesh->part[p].measure * s->part[p].inertia, far = kBlownUp * s->h;
     progress.sane &= total[kSumMoved] <= inertia * far * far && isfinite(total[kSumBroken]);
     if (inertia == 0) continue;
-    double scale = scale_of(s, p, total[kSumMoved]);
+    double scale = scale_of(s, p, total[kSumMoved], gravity_of(s));
     progress.change = d_max(progress.change, sqrt(total[kSumChange] / scale));
     progress.broken = d_max(progress.broken, sqrt(total[kSumBroken] / scale));
+    progress.sunk |= total[kSumSunk] > 0;
     progress.astray |= total[kSumAstray] > 0 && s->exchange->ncollider > 0;
   }
   return progress;
@@ -88,24 +100,30 @@ static void begin_elements(const VbdSolver* s) {
 }
 
 // Linearises, descends and applies the result. Adds to the report's sweeps and sets its residual.
-static Progress take_round(VbdSolver* s, int round, VbdReport* report) {
+static Progress take_round(VbdSolver* s, int round, double last_change, VbdReport* report) {
   const VbdOptions* options = &s->exchange->options;
   evaluate_forces(s);
-  Balance balance = judge_balance(s);
+  double aim = kAim * options->tolerance;
+  Balance balance = judge_balance(s, aim);
   if (!isfinite(balance.imbalance)) return (Progress){.sane = false};
 
   // in free flight and at rest, the first guess is often good enough
-  double aim = kAim * options->tolerance, left = balance.imbalance;
-  if (left > aim) {
+  double left = d_min(aim, sqrt(balance.imbalance / balance.scale));
+  s->descended = !balance.settled;
+  if (s->descended) {
     evaluate_hessian(s, round % kRoundsPerForm == kRoundsPerForm - 1);
     int budget = options->sweeps ? options->sweeps - report->sweeps : kSweepsPerRound;
-    Descent descent = descend(s, aim * aim * balance.scale, budget);
+    Descent descent = descend(s, aim * aim * balance.fine, budget);
     report->sweeps += descent.sweeps;
     left = sqrt(descent.left / balance.scale);
   }
   restore_momentum(s);
   Progress progress = apply_change(s);
-  report->residual = d_max(left, kContraction * d_max(progress.change, progress.broken));
+
+  // if the changes go on shrinking as they have, a geometric series of them is still to come
+  double to_come = progress.change / d_max(last_change - progress.change, progress.change + 1e-300);
+  report->residual = d_max(left, d_max(to_come, kContraction) * progress.change);
+  report->residual = d_max(report->residual, kContraction * progress.broken);
   progress.sane &= isfinite(report->residual) != 0;
   return progress;
 }
@@ -115,15 +133,16 @@ VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   VbdReport report = {.outcome = kVbdMissed};
   substep_load(s, from, to);
   begin_elements(s);
-  bool seek = true;
+  Progress progress = {.change = INFINITY, .astray = true};
   for (int round = 0; round < (patient ? kPatientRounds : kRounds); round++) {
     s->cautious = round >= kBoldRounds;
-    if (seek && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
-    Progress progress = take_round(s, round, &report);
-    seek = progress.astray;
+    if (progress.astray && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
+    progress = take_round(s, round, progress.change, &report);
     if (!progress.sane) report.outcome = kVbdDiverged;
-    if (progress.sane && report.residual <= options->tolerance && !seek) {
+    if (progress.sane && report.residual <= options->tolerance && !progress.astray &&
+        !progress.sunk) {
       report.outcome = kVbdConverged;
+      carry_leftover(s);
     }
     if (report.outcome != kVbdMissed || (options->sweeps && report.sweeps >= options->sweeps))
       break;

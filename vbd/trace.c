@@ -10,11 +10,6 @@ static Plane plane_at(D3 point, Nearest nearest) {
   return (Plane){nearest.normal, d3_dot(nearest.normal, point) - nearest.distance};
 }
 
-// A gap this small is a touch.
-static double touching(const Path* path) {
-  return 0.1 * path->distance + 1e-6;
-}
-
 // Advances to the tangent plane again and again. That ends at the first touch, or at a plane that
 // the whole path clears, so a vertex neither tunnels nor catches on a plane beyond the shape.
 static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* path, Plane* plane) {

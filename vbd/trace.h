@@ -17,6 +17,11 @@ typedef struct {
   D3 hint[kVbdSlots];  // directions in which the collider last pushed the vertex
 } Path;
 
+// A gap this small is a touch.
+static inline double touching(const Path* path) {
+  return 0.1 * path->distance + 1e-6;
+}
+
 // Returns the number of planes. They touch the surface; the path's distance is not in them.
 int trace_path(const VbdShape* shape, const Plane* faces, const Path* path, Plane* planes);
 

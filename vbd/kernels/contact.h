@@ -45,9 +45,15 @@ KERNEL Friction slacken(Friction held, Lane limit) {
   return (Friction){scale(held.force, share), held.sideways, held.grip * share};
 }
 
+// How far the last springs of a vertex were from the law.
+typedef struct {
+  Lane force;  // squared, N^2
+  Lane sunk;   // number of contacts that it overshot by more than they allow
+} Breach;
+
 // Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
-// Returns by how much the last spring's force broke the law.
-KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia, bool cautious) {
+KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, bool cautious,
+                           Breach* breach) {
   V3 normal = get3(contact, kContactNormal);
   Lane k = most(get(contact, kContactStiffness), inertia + TINY);
   V3 force = sub(get3(contact, kContactForce), sym_times(get_sym(contact, kContactSpring), change));
@@ -82,17 +88,16 @@ KERNEL V3 update_contact(float* contact, V3 offset, V3 change, Lane inertia, boo
   put3(contact, kContactForce, step(friction.force, normal, closed * spring));
   put_sym(contact, kContactSpring, sym_shift(stiffness, friction.grip));
   put3(contact, kContactLawful, lawful);
-  return sub(lawful, force);
+  breach->force += dot(sub(lawful, force), sub(lawful, force));
+  breach->sunk += count(spring - pressed > k * get(contact, kContactGive));
 }
 
-// Updates every contact of a vertex. Returns the sum of their squared errors, N^2.
-KERNEL Lane update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
-  Lane error = splat(0);
+KERNEL Breach update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
+  Breach breach = {splat(0), splat(0)};
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
-    V3 broken = update_contact(contact_of(s, row, i), offset, change, inertia, s->cautious);
-    error += dot(broken, broken);
+    update_contact(contact_of(s, row, i), offset, change, inertia, s->cautious, &breach);
   }
-  return error;
+  return breach;
 }
 
 // Makes the first springs of contacts that were just found.

@@ -99,4 +99,25 @@ KERNEL void sweep_finish(const VbdSolver* s, const Part* part, int i) {
   put3(descent, kDescentChange, add(get3(descent, kDescentChange), direction));
 }
 
+// Hands the force that the solve left unbalanced to the next substep. Dropped, it would be a lag in
+// the slow motions that sweeps resolve last, and a lagging force pumps energy into a swing.
+KERNEL void vertex_leftover(const VbdSolver* s, const Part* part, int i) {
+  (void)part;
+  float* system = system_of(s, i);
+  V3 change = unpack(read_raw(s->backward, i));
+  V3 left = sub(get3(system, kSystemForce), sym_times(get_sym(system, kSystemTie), change));
+
+  // without a descent the change is a translation, which the elements do not feel
+  if (s->descended) {
+    V3 pull = add(pull_of(s, i, false, s->backward), pull_of(s, i, true, s->backward));
+    left = sub(left, add(sym_times(get_sym(system, kSystemElastic), change), pull));
+  }
+  if (s->descended && s->stiff_bending) {
+    left = add(left, unpack(sum_listed(&s->mesh->hinge_corners, i, s->corner, kQuad)));
+  }
+
+  // -outer becomes the inherited force, of which the next substep applies only a share
+  put3(system, kSystemOuter, step(get3(system, kSystemOuter), left, splat(-1 / (1 - INNER_SHARE))));
+}
+
 #endif  // MJVBD_VBD_KERNELS_SWEEP_H_

@@ -118,7 +118,7 @@ KERNEL void vertex_momentum(const VbdSolver* s, const Part* part, int i, Lane* s
   (void)part;
   const float* system = system_of(s, i);
   Sym tie = get_sym(system, kSystemTie);
-  V3 left = sub(get3(system, kSystemOuter), sym_times(tie, get3(descent_of(s, i), kDescentChange)));
+  V3 left = sub(get3(system, kSystemForce), sym_times(tie, get3(descent_of(s, i), kDescentChange)));
   Lane term[kMomentumSums] = {left.x, left.y, left.z, tie.xx, tie.yy,
                               tie.zz, tie.xy, tie.xz, tie.yz};
 #pragma GCC unroll 9
@@ -135,13 +135,16 @@ KERNEL void vertex_apply(const VbdSolver* s, const Part* part, int i, Lane* sum)
   V3 moved = add(get3(motion, kMotionCoast), offset);
   put3(motion, kMotionOffset, offset);
   write3(s->moved, i, moved);
+  write3(s->backward, i, change);
   float* system = system_of(s, i);
   put3(system, kSystemOuter,
        sub(get3(system, kSystemOuter), sym_times(get_sym(system, kSystemTie), change)));
 
   Lane weight = free * inertia, slack = get(motion, kMotionSlack);
   V3 astray = sub(offset, get3(motion, kMotionSought)), last = get3(motion, kMotionLast);
-  sum[kSumBroken] += update_contacts(s, i, offset, change, inertia) / (inertia + TINY);
+  Breach breach = update_contacts(s, i, offset, change, inertia);
+  sum[kSumBroken] += breach.force / (inertia + TINY);
+  sum[kSumSunk] += breach.sunk;
   sum[kSumSize] += weight * dot(offset, offset);
   sum[kSumChange] += weight * dot(change, change);
   sum[kSumMoved] += weight * dot(moved, moved);

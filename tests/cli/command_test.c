@@ -1,0 +1,120 @@
+// The mjvbd command, run as a user would.
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support.h"
+
+static char folder[] = "/tmp/mjvbd-test-XXXXXX";
+static char output[1 << 16];
+
+// Runs a shell command, whose output and errors end up in `output`. Returns its exit code.
+static int shell(const char* command) {
+  FILE* pipe = popen(text("{ %s; } 2>&1", command), "r");
+  cr_assert_not_null(pipe);
+  output[fread(output, 1, sizeof(output) - 1, pipe)] = 0;
+  int status = pclose(pipe);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static int mjvbd(const char* arguments) {
+  return shell(text("'%s' %s", COMMAND_PATH, arguments));
+}
+
+static void enter(void) {
+  cr_assert(mkdtemp(folder) && !chdir(folder));
+}
+
+static void leave(void) {
+  shell(text("rm -r '%s'", folder));
+}
+
+static void save(const char* name, Setup setup) {
+  FILE* file = fopen(name, "w");
+  cr_assert_not_null(file);
+  fputs(setup_xml(setup), file);
+  fclose(file);
+}
+
+#define EXPECT_OUTPUT(piece) cr_expect(strstr(output, piece), "no '%s' in:\n%s", piece, output)
+
+TestSuite(command, .init = enter, .fini = leave);
+
+Test(command, has_help_and_a_version) {
+  cr_expect_eq(mjvbd("--help"), 0);
+  EXPECT_OUTPUT("--seconds");
+  cr_expect_eq(mjvbd("--version"), 0);
+  EXPECT_OUTPUT(text("mjvbd %s (MuJoCo %s", mjvbd_version(), mj_versionString()));
+}
+
+Test(command, names_bad_usage) {
+  const char* cases[][2] = {{"", "no command"},
+                            {"walk", "'walk'"},
+                            {"run", "needs a model"},
+                            {"run a b", "remove 'b'"},
+                            {"run a --fast", "'--fast'"},
+                            {"run a --seconds", "needs a value"},
+                            {"run a --seconds 1,5", "'1,5'"},
+                            {"run a --seconds nan", "'nan'"},
+                            {"run a --out a.gif", ".png or .obj"}};
+  for (size_t k = 0; k < sizeof(cases) / sizeof(*cases); k++) {
+    cr_expect_eq(mjvbd(cases[k][0]), 2);
+    EXPECT_OUTPUT(cases[k][1]);
+  }
+}
+
+Test(command, has_an_exit_code_for_each_failure) {
+  cr_expect_eq(mjvbd("run absent.xml"), 1);
+  EXPECT_OUTPUT("No such file");
+  save("bad.xml", (Setup){.keys = "pin=99"});
+  cr_expect_eq(mjvbd("run bad.xml"), 1);
+  EXPECT_OUTPUT("'pin' has 99");
+  save("wild.xml", (Setup){.option = "gravity='0 0 -1e6'"});
+  cr_expect_eq(mjvbd("run wild.xml --json"), 3);
+  EXPECT_OUTPUT("\"status\": \"frozen\"");
+  cr_expect_eq(mjvbd("run wild.xml --out absent/a.obj"), 4);
+  cr_expect(!strstr(output, "simulated"));
+}
+
+Test(command, reports_in_words_and_in_json) {
+  save("a \"é\xff\t.xml", (Setup){.keys = "pin=0"});
+  cr_expect_eq(mjvbd("run *.xml --seconds .1"), 0);
+  EXPECT_OUTPUT("0.1 s in 50 steps");
+  EXPECT_OUTPUT("real-time factor");
+  cr_expect(!strchr(output, '\r'), "a progress bar without a terminal");
+  cr_expect_eq(mjvbd("run *.xml --seconds .1 --json"), 0);
+  EXPECT_OUTPUT("{\"model\": \"a \\\"é\\ufffd\\u0009.xml\", \"status\": \"ok\"");
+  EXPECT_OUTPUT("\"vertices\": 64, \"seconds\": 0.1, \"steps\": 50");
+}
+
+Test(command, writes_the_surface_as_obj) {
+  save("block.xml", (Setup){.mesh = BLOCK, .body = "pos='0 0 1'"});
+  cr_expect_eq(mjvbd("run block.xml --seconds 0 --out block.obj"), 0);
+  shell("head -n 2 block.obj; grep -c '^v ' block.obj; grep -c '^f ' block.obj; ls");
+  cr_expect_str_eq(output, "o skin\nv -0.03 -0.03 0.97\n64\n108\nblock.obj\nblock.xml\n");
+}
+
+Test(command, draws_the_cloth_where_it_is) {
+  save("sheet.xml", (Setup){.mesh = SHEET " rgba='1 0 0 1'",
+                            .world = "<camera pos='0 0 .4'/>",
+                            .extra = "<visual><global offwidth='64' offheight='48'/></visual>"});
+
+  // Mesa keeps its memory until the process ends
+  setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
+  cr_assert_eq(mjvbd("run sheet.xml --seconds 0 --out a.png"), 0, "%s", output);
+  cr_assert_eq(mjvbd("run sheet.xml --seconds .2 --out b.png"), 0);
+  cr_expect_eq(shell("cmp a.png b.png"), 1);
+  shell("od -A n -t x1 -j 12 -N 12 a.png");
+  EXPECT_OUTPUT("49 48 44 52 00 00 00 40 00 00 00 30");
+}
+
+Test(command, runs_every_example) {
+  const char* names[] = {"towel", "flag", "jelly", "cantilever"};
+  for (int k = 0; k < 4; k++) {
+    cr_expect_eq(mjvbd(text("run '%s/models/%s.xml' --seconds .25", SOURCE_DIR, names[k])), 0);
+    EXPECT_OUTPUT("status            ok");
+  }
+}

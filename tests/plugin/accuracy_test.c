@@ -1,0 +1,90 @@
+// The residual, the options that trade it for speed, and what happens when it cannot be met.
+
+#include <string.h>
+
+#include "coupling/state.h"
+#include "tests/support.h"
+
+static Sim drape(const char* options) {
+  return LOAD(.mesh = "type='grid' dim='2' count='14 14 1' spacing='.015 .015 .015'",
+              .body = "pos='0 0 .07'", .world = "<geom size='.05'/>", .extra = options);
+}
+
+static int sweeps_over(Sim sim, int steps) {
+  int sweeps = 0;
+  for (int k = 0; k < steps; k++) {
+    mj_step(sim.m, sim.d);
+    sweeps += stats_of(sim).sweeps;
+  }
+  return sweeps;
+}
+
+Test(accuracy, the_residual_matches_the_error_against_a_converged_solve) {
+  Sim sim = drape(NULL), tight = drape(numeric_option("tolerance", 0.0005));
+  const double* acc = state_view(sim.m, 1, sim.d->plugin_state).solver.acc;
+  const double* exact = state_view(tight.m, 1, tight.d->plugin_state).solver.acc;
+  const int count = 3 * 14 * 14;
+  double errors = 0, residuals = 0;
+  for (int k = 0; k < 150; k++) {
+    mju_copy(tight.d->plugin_state, sim.d->plugin_state, (int)sim.m->npluginstate);
+    mj_step(sim.m, sim.d);
+    mj_step(tight.m, tight.d);
+    if (stats_of(tight).substeps != stats_of(sim).substeps) continue;
+    double difference[3 * 14 * 14];
+    mju_sub(difference, acc, exact, count);
+    double error = mju_norm(difference, count) / (14 * GRAVITY + mju_norm(exact, count));
+    cr_expect_lt(error, 3 * stats_of(sim).tolerance, "step %d: %g", k, error);
+    errors += error;
+    residuals += stats_of(sim).residual;
+  }
+  cr_expect(errors < residuals && errors > residuals / 10, "%g against %g", errors, residuals);
+  cr_expect_leq(stats_of(sim).peak_residual, 0.025);
+}
+
+Test(accuracy, a_looser_tolerance_takes_fewer_sweeps) {
+  cr_expect_lt(sweeps_over(drape(numeric_option("tolerance", 0.25)), 100),
+               0.7 * sweeps_over(drape(NULL), 100));
+}
+
+Test(accuracy, substeps_follow_the_timestep_unless_they_are_set) {
+  Sim automatic = LOAD(.option = "timestep='.01'"), set = drape(numeric_option("substeps", 3));
+  run(automatic, 0.01);
+  run(set, 0.1);
+  cr_expect_eq(stats_of(automatic).substeps, 4);
+  cr_expect_eq(stats_of(set).substeps, 3);
+  set.m->numeric_data[0] = 5;
+  run(set, 0.002);
+  cr_expect_eq(stats_of(set).substeps, 5);
+}
+
+Test(accuracy, too_few_iterations_stay_stable_and_are_reported_once) {
+  Sim sim = drape(numeric_option("iterations", 2));
+  cr_expect_leq(sweeps_over(sim, 300), 600);
+  cr_expect_gt(stats_of(sim).missed, 10);
+  cr_expect_gt(stats_of(sim).missed_at, 0);
+  cr_expect_lt(mjvbd_peak_strain(sim.m, sim.d), 0.1);
+  cr_expect_eq(warning_count, 1);
+  cr_expect(strstr(last_warning, "mjvbd/iterations"));
+}
+
+Test(accuracy, an_input_that_is_not_finite_freezes_the_last_good_state) {
+  for (int k = 0; k < 2; k++) {
+    Sim sim = LOAD(.keys = "pin=0", .body = "mocap='true'");
+    run(sim, 0.05);
+    D3 before = vertex(sim, 63);
+    double* input = k ? sim.d->mocap_pos : sim.m->opt.gravity;
+    *input = NAN;
+    run(sim, 0.01);
+    *input = 0;
+    run(sim, 0.01);
+    cr_expect(stats_of(sim).frozen);
+    EXPECT_NEAR(stats_of(sim).frozen_at, 0.052, 1e-9);
+    cr_expect_eq(vertex(sim, 63).z, before.z);
+    cr_expect_eq(warning_count, k + 1);
+
+    mj_resetData(sim.m, sim.d);
+    run(sim, 0.05);
+    cr_expect(!stats_of(sim).frozen);
+    cr_expect_eq(vertex(sim, 63).z, before.z);
+  }
+}

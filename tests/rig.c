@@ -1,0 +1,71 @@
+#include "tests/rig.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+double noise(uint64_t* seed) {
+  *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+  return (double)(*seed >> 11) / 0x1p52 - 1;
+}
+
+D3 noise3(uint64_t* seed) {
+  double x = noise(seed), y = noise(seed);
+  return (D3){x, y, noise(seed)};
+}
+
+// Splits a cell into one simplex for each order of its axes, so half of them are wound backwards.
+static int split_cell(int dim, int n, int corner, int* elem) {
+  static const int kOrders[6][3] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1},
+                                    {2, 0, 1}, {1, 2, 0}, {2, 1, 0}};
+  const int stride[3] = {1, n, n * n}, count = dim == 2 ? 2 : 6;
+  for (int e = 0; e < count; e++, elem += dim + 1) {
+    elem[0] = corner;
+    for (int k = 0; k < dim; k++) elem[k + 1] = elem[k] + stride[kOrders[e][k]];
+  }
+  return count;
+}
+
+void rig_add(Rig* rig, int dim, int n, VbdMaterial material) {
+  int nvert = dim == 2 ? n * n : n * n * n, nelem = 0;
+  double* vert = ARENA_NEW(&rig->arena, double, 3 * nvert);
+  int* elem = ARENA_NEW(&rig->arena, int, 24 * nvert);
+  for (int v = 0; v < nvert; v++) {
+    int x = v % n, y = v / n % n, z = v / (n * n);
+    d3_store(vert, v, d3_scale(d3_step((D3){x, y, z}, noise3(&rig->seed), 0.15), 0.01));
+    if (x + 1 < n && y + 1 < n && z + 1 < n)
+      nelem += split_cell(dim, n, v, elem + (dim + 1) * nelem);
+  }
+  const VbdPose still = {.quat = {1, 0, 0, 0}};
+  rig->rest[rig->npart] = (VbdRest){
+      dim, nvert, nelem, vert, elem, ARENA_NEW(&rig->arena, bool, nvert), material.poisson};
+  rig->part[rig->npart++] = (VbdPart){material, {still, still}, vert};
+  rig->nvert += nvert;
+}
+
+void rig_start(Rig* rig) {
+  size_t n = 3 * (size_t)rig->nvert;
+  rig->count = 5 * n + 2 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
+  double* at = rig->numbers = ARENA_NEW(&rig->arena, double, rig->count);
+  rig->state = (VbdState){.pos = at,
+                          .vel = at + n,
+                          .acc = at + 2 * n,
+                          .inner = at + 3 * n,
+                          .form = at + 4 * n,
+                          .trend = at + 5 * n,
+                          .slot = at + 5 * n + 2};
+  for (int p = 0; p < rig->npart; at += 3 * rig->rest[p++].nvert) {
+    memcpy(at, rig->rest[p].vert, 3 * sizeof(double) * rig->rest[p].nvert);
+  }
+  rig->exchange = (VbdExchange){
+      .duration = 0.002, .part = rig->part, .options = {.tolerance = 0.025, .threads = 1}};
+  rig->mesh = vbd_mesh_make(rig->rest, rig->npart);
+  cr_assert_not_null(rig->mesh);
+  rig->solver = vbd_solver_make(rig->mesh);
+  cr_assert_not_null(rig->solver);
+}
+
+void rig_free(Rig* rig) {
+  vbd_solver_free(rig->solver);
+  vbd_mesh_free(rig->mesh);
+  arena_free(&rig->arena);
+}

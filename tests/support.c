@@ -1,0 +1,159 @@
+#include "tests/support.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "vbd/arena.h"
+
+enum { kMostSims = 256 };
+
+int warning_count;
+char last_warning[1024];
+
+// Criterion gives each test a process of its own.
+static Arena texts;
+static mjModel* models[kMostSims];
+static mjData* datas[kMostSims];
+static int nmodel, ndata;
+
+static void note_warning(const char* message) {
+  warning_count++;
+  snprintf(last_warning, sizeof(last_warning), "%s", message);
+}
+
+__attribute__((constructor)) static void begin(void) {
+  mju_user_warning = note_warning;
+}
+
+__attribute__((destructor)) static void end(void) {
+  while (ndata > 0) mj_deleteData(datas[--ndata]);
+  while (nmodel > 0) mj_deleteModel(models[--nmodel]);
+  arena_free(&texts);
+}
+
+const char* text(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char* made = NULL;
+  int length = vasprintf(&made, format, arguments);
+  va_end(arguments);
+  cr_assert_geq(length, 0);
+  char* kept = ARENA_NEW(&texts, char, length + 1);
+  memcpy(kept, made, (size_t)length + 1);
+  free(made);
+  return kept;
+}
+
+const char* sequence(int first, int step, int count) {
+  const char* list = "";
+  for (int k = 0; k < count; k++) list = text("%s %d", list, first + k * step);
+  return list;
+}
+
+const char* numeric_option(const char* name, double value) {
+  return text("<custom><numeric name='mjvbd/%s' data='%g'/></custom>", name, value);
+}
+
+static const char* or_else(const char* given, const char* fallback) {
+  return given ? given : fallback;
+}
+
+const char* setup_xml(Setup setup) {
+  const char* mesh = or_else(setup.mesh, SHEET);
+  const char* config = "";
+  for (const char* key = or_else(setup.keys, ""); *key; key += *key == ';') {
+    int name = (int)strcspn(key, "="), whole = (int)strcspn(key, ";");
+    config = text("%s<config key='%.*s' value='%.*s'/>", config, name, key, whole - name - 1,
+                  key + name + 1);
+    key += whole;
+  }
+  return text(
+      "<mujoco><extension><plugin plugin='%s'><instance name='stuff'>%s</instance></plugin>"
+      "</extension><option %s/><worldbody>%s<body name='soft' %s>%s"
+      "<flexcomp name='skin' %s radius='.001' rigid='true'><contact %s/></flexcomp>"
+      "<plugin instance='stuff'/></body></worldbody>%s</mujoco>",
+      or_else(setup.plugin, strstr(mesh, "dim='3'") ? "mjvbd.solid" : "mjvbd.cloth"), config,
+      or_else(setup.option, ""), or_else(setup.world, ""), or_else(setup.body, ""),
+      or_else(setup.inside, ""), mesh,
+      or_else(setup.contact, "contype='0' conaffinity='0' friction='.4'"),
+      or_else(setup.extra, ""));
+}
+
+mjModel* try_compile(const char* xml, const char** error) {
+  char message[1024];
+  mjSpec* spec = mj_parseXMLString(xml, NULL, message, sizeof(message));
+  mjModel* m = spec ? mj_compile(spec, NULL) : NULL;
+  *error = text("%s", spec ? mjs_getError(spec) : message);
+  mj_deleteSpec(spec);
+  cr_assert_lt(nmodel, kMostSims);
+  return models[nmodel++] = m;
+}
+
+Sim another(Sim sim) {
+  cr_assert_lt(ndata, kMostSims);
+  sim.d = datas[ndata++] = mj_makeData(sim.m);
+  mj_forward(sim.m, sim.d);
+  return sim;
+}
+
+Sim load_xml(const char* xml) {
+  const char* error = NULL;
+  mjModel* m = try_compile(xml, &error);
+  cr_assert_not_null(m, "%s", error);
+  return another((Sim){m, NULL});
+}
+
+void load_bundled(const char* name) {
+  int length = (int)(strrchr(MUJOCO_LIBRARY, '/') - MUJOCO_LIBRARY);
+  const char* path = text("%.*s/plugin/lib%s.so", length, MUJOCO_LIBRARY, name);
+  if (access(path, R_OK))
+    path = text("%.*s/../bin/mujoco_plugin/lib%s.so", length, MUJOCO_LIBRARY, name);
+  if (access(path, R_OK)) cr_skip_test("this MuJoCo has no %s", name);
+  mj_loadPluginLibrary(path);
+}
+
+void run(Sim sim, double seconds) {
+  for (int k = mju_round(seconds / sim.m->opt.timestep); k > 0; k--) mj_step(sim.m, sim.d);
+  mj_forward(sim.m, sim.d);
+}
+
+void ease_gravity(Sim sim, D3 gravity, double seconds) {
+  D3 from = d3_load(sim.m->opt.gravity, 0);
+  int steps = mju_round(seconds / sim.m->opt.timestep);
+  for (int k = 1; k <= steps; k++) {
+    double t = (double)k / steps, blend = t * t * t * (10 - 15 * t + 6 * t * t);
+    d3_store(sim.m->opt.gravity, 0, d3_step(from, d3_sub(gravity, from), blend));
+    mj_step(sim.m, sim.d);
+  }
+  mj_forward(sim.m, sim.d);
+}
+
+D3 vertex(Sim sim, int index) {
+  return d3_load(sim.d->flexvert_xpos, index);
+}
+
+D3 mean_vertex(Sim sim) {
+  D3 sum = {0, 0, 0};
+  for (int v = 0; v < sim.m->nflexvert; v++) sum = d3_add(sum, vertex(sim, v));
+  return d3_scale(sum, 1 / (double)sim.m->nflexvert);
+}
+
+double lowest(Sim sim) {
+  double z = INFINITY;
+  for (int v = 0; v < sim.m->nflexvert; v++) z = d_min(z, vertex(sim, v).z);
+  return z;
+}
+
+mjvbdStats stats_of(Sim sim) {
+  mjvbdStats stats;
+  mjvbd_stats(sim.m, sim.d, &stats);
+  return stats;
+}
+
+bool same_state(Sim a, Sim b) {
+  return a.m->npluginstate == b.m->npluginstate &&
+         !memcmp(a.d->plugin_state, b.d->plugin_state, sizeof(mjtNum) * a.m->npluginstate);
+}

@@ -1,0 +1,66 @@
+// Every build of the kernels, on any number of threads, warm or cold, gives the same bits.
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "tests/rig.h"
+
+// A pinned, stiff sheet in the wind and a block, both landing on a ball that moves.
+static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
+  rig_add(rig, 2, 29, (VbdMaterial){0.2, 500, 0.3, 2e-4, 0.001});
+  rig_add(rig, 3, 5, (VbdMaterial){1000, 3e4, 0.4, 0, 0.001});
+  ((bool*)rig->rest[0].pinned)[28] = true;
+  rig_start(rig);
+  VbdCollider ball = {.key = 1, .shape = {.type = kVbdSphere, .size = {0.1}}};
+  const VbdTouch touch[2] = {{true, 0.001, 0.5}, {true, 0.001, 0.5}};
+  VbdExchange* exchange = &rig->exchange;
+  exchange->gravity[2] = -30;
+  exchange->wind[0] = 5;
+  exchange->air_density = 1.2;
+  exchange->ncollider = 1;
+  exchange->collider = &ball;
+  exchange->touch = touch;
+  exchange->options.threads = threads;
+
+  int contacts = 0;
+  ball.motion.to = (VbdPose){{0.02, 0.02, -0.104}, {1, 0, 0, 0}};
+  for (int step = 0; step < 15; step++) {
+    if (cold) {
+      vbd_solver_free(rig->solver);
+      rig->solver = vbd_solver_make(rig->mesh);
+    }
+    if (kernels) rig->solver->kernels = kernels;
+    ball.motion.from = ball.motion.to;
+    ball.motion.to.pos[0] += 0.001;
+    VbdReport report = vbd_advance(rig->solver, exchange, &rig->state);
+    cr_assert_eq(report.outcome, kVbdConverged);
+    contacts += report.contacts;
+  }
+  cr_assert_gt(contacts, 100);
+  cr_assert(rig->solver->stiff_bending);
+}
+
+static void expect_same(const Kernels* kernels, int threads, bool cold) {
+  Rig usual = {0}, other = {0};
+  play(&usual, NULL, 1, false);
+  play(&other, kernels, threads, cold);
+  cr_expect(!memcmp(usual.numbers, other.numbers, usual.count * sizeof(double)));
+  rig_free(&usual);
+  rig_free(&other);
+}
+
+Test(same_bits, on_portable_lanes) {
+  expect_same(&kPortableKernels, 1, false);
+}
+
+Test(same_bits, on_scalar_lanes) {
+  expect_same(&kScalarKernels, 1, false);
+}
+
+Test(same_bits, on_three_threads) {
+  expect_same(NULL, 3, false);
+}
+
+Test(same_bits, from_a_new_solver_at_every_step) {
+  expect_same(NULL, 1, true);
+}
