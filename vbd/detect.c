@@ -138,6 +138,7 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   contact[packed(0, 0, kContactStiffness)] = (float)stiffness;
   contact[packed(0, 0, kContactFriction)] = (float)touch_of(s, mover->part, k)->friction;
   contact[packed(0, 0, kContactGive)] = (float)touching(path);
+  contact[packed(0, 0, kContactLimit)] = (float)(touch_of(s, mover->part, k)->friction * held);
   contact[packed(0, 0, kContactKey)] = (float)collider->key;
 }
 

@@ -67,6 +67,7 @@ enum {
   kContactHeld,         // normal multiplier, N
   kContactStiffness,    // along the normal, N/m
   kContactGive,         // how far an accepted substep may overshoot it, m
+  kContactLimit,        // on the friction force, N
   kContactFriction,
   kContactKey,  // of the collider
   kContactFields,
@@ -177,12 +178,12 @@ struct VbdSolver {
   float wind[3];       // h wind
   bool stiff_bending;  // bending is part of the linear system
   bool descended;      // the last round swept
-  bool cautious;       // contacts are updated by the slow rule that cannot cycle
-  float alpha, beta;   // of conjugate gradients
-  Part* part;          //                                   (npart x 1)
-  Kept* kept;          //                                   (npart x 1)
-  double* total;       // sums by deformable                (npart x kMomentumSums)
-  float* sum;          // sums by chunk                     (kMomentumSums x vertex chunks)
+  float pace;  // under 1, contacts take the slow rule that cannot cycle, and steps of this size
+  float alpha, beta;  // of conjugate gradients
+  Part* part;         //                                   (npart x 1)
+  Kept* kept;         //                                   (npart x 1)
+  double* total;      // sums by deformable                (npart x kMomentumSums)
+  float* sum;         // sums by chunk                     (kMomentumSums x vertex chunks)
 
   // packed by vertex
   float* motion;   //                                       (nvert x kMotionFields)

@@ -135,7 +135,7 @@ VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   begin_elements(s);
   Progress progress = {.change = INFINITY, .astray = true};
   for (int round = 0; round < (patient ? kPatientRounds : kRounds); round++) {
-    s->cautious = round >= kBoldRounds;
+    s->pace = round < kBoldRounds ? 1 : round < kRounds / 2 ? 0.6f : 0.3f;
     if (progress.astray && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
     progress = take_round(s, round, progress.change, &report);
     if (!progress.sane) report.outcome = kVbdDiverged;

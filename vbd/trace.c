@@ -26,11 +26,17 @@ static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* p
   return end_gap < path->slack;
 }
 
-static int add_plane(Plane* planes, int count, Plane plane) {
+// Adds a plane if its surface rises in front of the others. Over a ridge, one plane is enough, and
+// more would only fight it.
+static int add_plane(const Path* path, Plane* planes, int count, D3 point, Nearest nearest) {
+  D3 foot = d3_step(point, nearest.normal, -nearest.distance);
   for (int k = 0; k < count; k++) {
-    if (d3_dot(planes[k].normal, plane.normal) > kSamePlane) return count;
+    if (d3_dot(planes[k].normal, nearest.normal) > kSamePlane ||
+        d3_dot(planes[k].normal, foot) - planes[k].offset < 0.02 * touching(path)) {
+      return count;
+    }
   }
-  if (count < kMostPlanes) planes[count++] = plane;
+  if (count < kMostPlanes) planes[count++] = plane_at(point, nearest);
   return count;
 }
 
@@ -47,7 +53,7 @@ static int trace_hollow(const VbdShape* shape, const Path* path, Plane* planes) 
     Nearest nearest = shape_nearest(shape, NULL, point, reach);
     double gap = nearest.distance - path->distance;
     if (last ? nearest.distance < reach : gap < touching(path)) {
-      count = add_plane(planes, count, plane_at(point, nearest));
+      count = add_plane(path, planes, count, point, nearest);
     }
     if (last || nearest.distance < 0) break;
     gone += d_max(gap, stride);
@@ -58,7 +64,7 @@ static int trace_hollow(const VbdShape* shape, const Path* path, Plane* planes) 
     D3 point = d3_step(path->start, path->hint[k], -touching(path));
     Nearest nearest = shape_nearest(shape, NULL, point, reach);
     if (nearest.distance < path->distance + touching(path)) {
-      count = add_plane(planes, count, plane_at(point, nearest));
+      count = add_plane(path, planes, count, point, nearest);
     }
   }
   return count;

@@ -47,12 +47,12 @@ KERNEL Friction slacken(Friction held, Lane limit) {
 
 // How far the last springs of a vertex were from the law.
 typedef struct {
-  Lane force;  // squared, N^2
-  Lane sunk;   // number of contacts that it overshot by more than they allow
+  V3 force;   // net, since nearly parallel contacts can trade large forces to no effect
+  Lane sunk;  // number of contacts that it overshot by more than they allow
 } Breach;
 
 // Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
-KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, bool cautious,
+KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, float pace,
                            Breach* breach) {
   V3 normal = get3(contact, kContactNormal);
   Lane k = most(get(contact, kContactStiffness), inertia + TINY);
@@ -75,9 +75,10 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, b
   V3 lawful = mix2(normal, load, along, least(size, limit));
 
   Friction friction = {anchor, sym_identity(splat(0)), kt};
-  if (cautious) {
-    Lane settled = 0.5f * (load + dot(get3(contact, kContactLawful), normal));
-    friction = slacken(friction, get(contact, kContactFriction) * settled * closed);
+  if (pace < 1) {
+    // friction and load can chase each other, so the limit follows the load only part of the way
+    limit = limit * pace + get(contact, kContactLimit) * (1 - pace);
+    friction = slacken(friction, limit);
   } else {
     // a slide that reverses has passed through sticking
     Mask stuck = ((size <= limit) | (dot(trial, dragged) < 0.f)) & (limit > 0.f);
@@ -87,15 +88,16 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, b
   Sym stiffness = sym_add(sym_outer(normal, closed * k - friction.grip), friction.sideways);
   put3(contact, kContactForce, step(friction.force, normal, closed * spring));
   put_sym(contact, kContactSpring, sym_shift(stiffness, friction.grip));
+  put(contact, kContactLimit, limit);
   put3(contact, kContactLawful, lawful);
-  breach->force += dot(sub(lawful, force), sub(lawful, force));
+  breach->force = add(breach->force, sub(lawful, force));
   breach->sunk += count(spring - pressed > k * get(contact, kContactGive));
 }
 
 KERNEL Breach update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
-  Breach breach = {splat(0), splat(0)};
+  Breach breach = {zero3(), splat(0)};
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
-    update_contact(contact_of(s, row, i), offset, change, inertia, s->cautious, &breach);
+    update_contact(contact_of(s, row, i), offset, change, inertia, s->pace, &breach);
   }
   return breach;
 }

@@ -143,7 +143,7 @@ KERNEL void vertex_apply(const VbdSolver* s, const Part* part, int i, Lane* sum)
   Lane weight = free * inertia, slack = get(motion, kMotionSlack);
   V3 astray = sub(offset, get3(motion, kMotionSought)), last = get3(motion, kMotionLast);
   Breach breach = update_contacts(s, i, offset, change, inertia);
-  sum[kSumBroken] += breach.force / (inertia + TINY);
+  sum[kSumBroken] += dot(breach.force, breach.force) / (inertia + TINY);
   sum[kSumSunk] += breach.sunk;
   sum[kSumSize] += weight * dot(offset, offset);
   sum[kSumChange] += weight * dot(change, change);
