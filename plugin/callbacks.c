@@ -157,7 +157,7 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
   State state = state_of(m, d, instance);
   if (state.header[kHeaderFrozen] != 0) return;
 
-  Options options;
+  Options options = {0};
   Fault fault = {0};
   if (!prepare(m, cache, &state, &options, &fault)) {
     if (!cache || !cache->warned_of_fault)

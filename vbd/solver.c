@@ -69,6 +69,7 @@ const char* vbd_kernels(void) {
 }
 
 // Takes the substep from..to, in halves if it fails whole. Returns false if the state is stuck.
+// NOLINTNEXTLINE(misc-no-recursion): at most kMostHalvings deep
 static bool advance_span(VbdSolver* s, double from, double to, int halvings, VbdReport* report) {
   const VbdOptions* options = &s->exchange->options;
   bool final = halvings == kMostHalvings, fixed = options->substeps || options->sweeps;
