@@ -7,7 +7,7 @@
 
 #include "plugin/mjvbd.h"
 
-enum { kXmlSize = 4096 };
+enum { kXmlSize = 4096, kRepeats = 3 };
 static const double kSeconds = 0.5;
 
 typedef struct {
@@ -52,11 +52,17 @@ static double cost_of(const char* xml) {
   if (!m) fprintf(stderr, "%s\n", spec ? mjs_getError(spec) : error);
   mj_deleteSpec(spec);
   if (!m) return 0;
-  mjData* d = mj_makeData(m);
-  double start = now();
-  for (int step = mju_round(kSeconds / m->opt.timestep); step > 0; step--) mj_step(m, d);
-  double cost = (now() - start) / kSeconds;
-  mj_deleteData(d);
+
+  // the best of a few runs, unless one is long enough to average out the noise
+  double cost = mjMAXVAL, spent = 0;
+  for (int repeat = 0; repeat < kRepeats && spent < 10; repeat++) {
+    mjData* d = mj_makeData(m);
+    double start = now();
+    for (int step = mju_round(kSeconds / m->opt.timestep); step > 0; step--) mj_step(m, d);
+    spent = now() - start;
+    cost = mju_min(cost, spent / kSeconds);
+    mj_deleteData(d);
+  }
   mj_deleteModel(m);
   return cost;
 }

@@ -16,7 +16,7 @@ void evaluate_forces(const VbdSolver* s) {
   run_pass(s, s->kernels->tetrahedron_forces, mesh->tetrahedra.chunks);
   run_pass(s, s->kernels->hinge_angle, mesh->hinges.chunks);
   run_pass(s, s->kernels->hinge_forces, mesh->hinges.chunks);
-  run_pass(s, s->kernels->vertex_balance, mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_balance);
   total_by_part(s, kBalanceSums);
 }
 
@@ -34,13 +34,13 @@ static void choose_forms(const VbdSolver* s, bool exact) {
   const VbdMesh* mesh = s->mesh;
   for (int p = 0; p < mesh->npart; p++) s->part[p].reform = exact && s->part[p].solid;
   if (mesh->tetrahedra.count == 0) return;
-  run_pass(s, s->kernels->vertex_drift, mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_drift);
   for (int c = 0; c < mesh->vertices.end; c++) {
     int p = mesh->chunk[c].part;
     double allowed = d_min(kMostDrift, kMostDriftStiffness / stiffness_ratio(s, p));
     s->part[p].reform |= *chunk_sum(s, c, 0) > allowed;
   }
-  run_pass(s, s->kernels->vertex_reform, mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_reform);
 }
 
 void evaluate_hessian(const VbdSolver* s, bool exact) {
@@ -57,7 +57,7 @@ void evaluate_hessian(const VbdSolver* s, bool exact) {
   if (!any) return;
   run_pass(s, s->kernels->triangle_blocks, s->mesh->triangles.chunks);
   run_pass(s, s->kernels->tetrahedron_blocks, s->mesh->tetrahedra.chunks);
-  run_pass(s, s->kernels->vertex_row, s->mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_row);
 }
 
 void total_by_part(const VbdSolver* s, int nsum) {
@@ -107,7 +107,7 @@ Descent descend(VbdSolver* s, double target, int budget) {
     double curvature = forwards(s, kernels->sweep_forward), before = residual;
     if (!(curvature > 0)) break;
     s->alpha = (float)(residual / curvature);
-    run_pass(s, kernels->sweep_step, s->mesh->vertices);
+    run_vertex_pass(s, kernels->sweep_step);
     residual = grand_total(s);
     s->beta = (float)(residual / before);
 
@@ -121,7 +121,7 @@ Descent descend(VbdSolver* s, double target, int budget) {
 }
 
 void restore_momentum(const VbdSolver* s) {
-  run_pass(s, s->kernels->vertex_momentum, s->mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_momentum);
   total_by_part(s, kMomentumSums);
   for (int p = 0; p < s->mesh->npart; p++) {
     if (s->mesh->part[p].pinned) continue;
@@ -137,5 +137,5 @@ void restore_momentum(const VbdSolver* s) {
 
 void carry_leftover(const VbdSolver* s) {
   if (s->descended) apply_bending(s);
-  run_pass(s, s->kernels->vertex_leftover, s->mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_leftover);
 }

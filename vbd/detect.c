@@ -251,15 +251,15 @@ bool detect_contacts(VbdSolver* s) {
     s->placed[k].from = frame_at(&s->exchange->collider[k].motion, s->from);
     s->placed[k].to = frame_at(&s->exchange->collider[k].motion, s->to);
   }
-  run_pass(s, s->kernels->vertex_bounds, mesh->vertices);
-  run_pass(s, cull_pass, mesh->vertices);
-  run_pass(s, s->kernels->vertex_near, mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_bounds);
+  run_vertex_pass(s, cull_pass);
+  run_vertex_pass(s, s->kernels->vertex_near);
   face_hulls(s);
 
-  run_pass(s, count_pass, mesh->vertices);
+  run_vertex_pass(s, count_pass);
   for (int p = 0; p < npacket; p++) s->contact_start[p + 1] += s->contact_start[p];
   if (!make_room(s, s->contact_start[npacket])) return false;
-  run_pass(s, fill_pass, mesh->vertices);
-  run_pass(s, s->kernels->contact_begin, mesh->vertices);
+  run_vertex_pass(s, fill_pass);
+  run_vertex_pass(s, s->kernels->contact_begin);
   return true;
 }

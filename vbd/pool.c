@@ -18,11 +18,17 @@ enum { kSmallestShared = 4 };
 
 typedef enum { kIdle, kPosted, kTaken, kQuit } ShareState;
 
+// Part `part` of `nparts` of a job.
 typedef struct {
-  alignas(64) atomic_int state;
   PoolJob job;
   const void* context;
-  int begin, end;
+  const Span* spans;
+  int nspan, part, nparts;
+} Task;
+
+typedef struct {
+  alignas(64) atomic_int state;
+  Task task;
   Pool* pool;
   pthread_t thread;
 } Share;
@@ -48,11 +54,19 @@ static void relax(int round) {
 #endif
 }
 
+static void do_task(const Task* task) {
+  for (const Span* span = task->spans; span < task->spans + task->nspan; span++) {
+    int count = span->end - span->begin;
+    task->job(task->context, span->begin + count * task->part / task->nparts,
+              span->begin + count * (task->part + 1) / task->nparts);
+  }
+}
+
 // Does the share if nobody has begun it.
 static void try_share(Share* share) {
   int expected = kPosted;
   if (atomic_compare_exchange_strong(&share->state, &expected, kTaken)) {
-    share->job(share->context, share->begin, share->end);
+    do_task(&share->task);
     atomic_store_explicit(&share->state, kIdle, memory_order_release);
   }
 }
@@ -125,25 +139,23 @@ void pool_free(Pool* pool) {
   free(pool);
 }
 
-void pool_run(Pool* pool, PoolJob job, const void* context, int begin, int end) {
-  int count = end - begin;
+void pool_run(Pool* pool, PoolJob job, const void* context, const Span* spans, int nspan) {
+  Task task = {job, context, spans, nspan, 0, 1};
+  int count = spans[nspan - 1].end - spans[0].begin;
   if (!pool || count < kSmallestShared) {
-    job(context, begin, end);
+    do_task(&task);
     return;
   }
 
-  // equal shares, the same in every job, keep each part of the mesh in one core's cache
-  int nshare = pool->nworker < count ? pool->nworker + 1 : count;
-  for (int k = 1; k < nshare; k++) {
-    Share* share = pool->share + k - 1;
-    share->job = job;
-    share->context = context;
-    share->begin = begin + count * k / nshare;
-    share->end = begin + count * (k + 1) / nshare;
+  // equal shares, the same in every job, keep each region of the mesh in one core's cache
+  int nshare = task.nparts = pool->nworker < count ? pool->nworker + 1 : count;
+  for (task.part = nshare - 1; task.part > 0; task.part--) {
+    Share* share = pool->share + task.part - 1;
+    share->task = task;
     atomic_store_explicit(&share->state, kPosted, memory_order_release);
   }
   if (atomic_load_explicit(&pool->sleepers, memory_order_relaxed)) wake_sleepers(pool);
-  job(context, begin, begin + count / nshare);
+  do_task(&task);
 
   for (int k = 0; k < nshare - 1; k++) try_share(pool->share + k);
   for (int k = 0; k < nshare - 1; k++) {

@@ -4,6 +4,8 @@
 #ifndef MJVBD_VBD_POOL_H_
 #define MJVBD_VBD_POOL_H_
 
+#include "vbd/packet.h"
+
 typedef struct Pool Pool;
 
 // Does items begin..end-1 of a job.
@@ -15,7 +17,7 @@ Pool* pool_fit(Pool* pool, int nthread);
 
 void pool_free(Pool* pool);
 
-// Returns when all items are done.
-void pool_run(Pool* pool, PoolJob job, const void* context, int begin, int end);
+// Gives each thread the same fraction of every span. Returns when all items are done.
+void pool_run(Pool* pool, PoolJob job, const void* context, const Span* spans, int nspan);
 
 #endif  // MJVBD_VBD_POOL_H_

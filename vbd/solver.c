@@ -88,10 +88,16 @@ static bool advance_span(VbdSolver* s, double from, double to, int halvings, Vbd
   return true;
 }
 
+// A thread with less than two chunks of each colour costs more than it saves.
+static int useful_threads(const VbdMesh* mesh, int threads) {
+  int most = mesh->vertices.end / (2 * mesh->ncolour);
+  return threads < most ? threads : most;
+}
+
 VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state) {
   solver->exchange = exchange;
   solver->state = state;
-  solver->pool = pool_fit(solver->pool, exchange->options.threads);
+  solver->pool = pool_fit(solver->pool, useful_threads(solver->mesh, exchange->options.threads));
   if (!detect_prepare(solver)) return (VbdReport){.outcome = kVbdNoMemory};
 
   int count = exchange->options.substeps;

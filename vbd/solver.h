@@ -233,7 +233,12 @@ static inline bool* near_of(const VbdSolver* s, int chunk) {
 }
 
 static inline void run_pass(const VbdSolver* s, PoolJob pass, Span chunks) {
-  if (chunks.begin < chunks.end) pool_run(s->pool, pass, s, chunks.begin, chunks.end);
+  if (chunks.begin < chunks.end) pool_run(s->pool, pass, s, &chunks, 1);
+}
+
+// Runs a pass over all vertices, in no order.
+static inline void run_vertex_pass(const VbdSolver* s, PoolJob pass) {
+  pool_run(s->pool, pass, s, s->mesh->colour, s->mesh->ncolour);
 }
 
 // A vector field of a single item, for the passes that work in double precision.

@@ -74,7 +74,7 @@ typedef struct {
 } Progress;
 
 static Progress apply_change(const VbdSolver* s) {
-  run_pass(s, s->kernels->vertex_apply, s->mesh->vertices);
+  run_vertex_pass(s, s->kernels->vertex_apply);
   total_by_part(s, kApplySums);
   Progress progress = {.sane = true};
   for (int p = 0; p < s->mesh->npart; p++) {
@@ -95,7 +95,7 @@ static void begin_elements(const VbdSolver* s) {
   run_pass(s, s->kernels->hinge_begin, s->mesh->hinges.chunks);
   if (s->exchange->air_density > 0) {
     run_pass(s, s->kernels->triangle_air, s->mesh->triangles.chunks);
-    run_pass(s, s->kernels->vertex_air, s->mesh->vertices);
+    run_vertex_pass(s, s->kernels->vertex_air);
   }
 }
 

@@ -98,7 +98,7 @@ void substep_load(VbdSolver* s, double from, double to) {
   s->to = to;
   s->h = (to - from) * s->exchange->duration;
   set_constants(s);
-  run_pass(s, load_pass, s->mesh->vertices);
+  run_vertex_pass(s, load_pass);
   for (int c = 0; c < s->mesh->vertices.end; c++) {
     if (*chunk_sum(s, c, 0) != 0) s->kept[s->mesh->chunk[c].part].valid = false;
   }
@@ -170,7 +170,7 @@ int substep_commit(const VbdSolver* s, bool converged) {
     s->state->trend[p] = converged && larger > 0 ? d_clamp(total[kSumTrend] / larger, 0, 1) : 0;
   }
 
-  run_pass(s, commit_pass, s->mesh->vertices);
+  run_vertex_pass(s, commit_pass);
   int contacts = 0;
   for (int c = 0; c < s->mesh->vertices.end; c++) contacts += (int)*chunk_sum(s, c, 0);
   return contacts;

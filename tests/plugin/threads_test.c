@@ -5,7 +5,7 @@
 #include "tests/support.h"
 
 static Sim drape(int threads) {
-  return LOAD(.mesh = "type='grid' dim='2' count='30 30 1' spacing='.01 .01 .01'",
+  return LOAD(.mesh = "type='grid' dim='2' count='40 40 1' spacing='.008 .008 .008'",
               .body = "pos='0 0 .055'", .world = "<geom size='.05'/>",
               .extra = numeric_option("threads", threads));
 }

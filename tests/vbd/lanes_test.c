@@ -7,9 +7,9 @@
 
 // A pinned, stiff sheet in the wind and a block, both landing on a ball that moves.
 static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
-  rig_add(rig, 2, 29, (VbdMaterial){0.2, 500, 0.3, 2e-4, 0.001});
+  rig_add(rig, 2, 45, (VbdMaterial){0.2, 500, 0.3, 2e-4, 0.001});
   rig_add(rig, 3, 5, (VbdMaterial){1000, 3e4, 0.4, 0, 0.001});
-  ((bool*)rig->rest[0].pinned)[28] = true;
+  ((bool*)rig->rest[0].pinned)[44] = true;
   rig_start(rig);
   VbdCollider ball = {.key = 1, .shape = {.type = kVbdSphere, .size = {0.1}}};
   const VbdTouch touch[2] = {{true, 0.001, 0.5}, {true, 0.001, 0.5}};
@@ -38,6 +38,7 @@ static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
   }
   cr_assert_gt(contacts, 100);
   cr_assert(rig->solver->stiff_bending);
+  cr_assert_eq(rig->solver->pool != NULL, threads > 1);
 }
 
 static void expect_same(const Kernels* kernels, int threads, bool cold) {
