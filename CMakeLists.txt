@@ -50,9 +50,9 @@ endif()
 
 # The plugin.
 add_library(mjvbd SHARED
-  coupling/colliders.c coupling/poses.c coupling/state.c coupling/world.c
+  coupling/colliders.c coupling/health.c coupling/poses.c coupling/state.c coupling/world.c
   plugin/api.c plugin/cache.c plugin/callbacks.c plugin/carriers.c plugin/config.c plugin/fault.c
-  plugin/kinds.c plugin/options.c plugin/register.c)
+  plugin/kinds.c plugin/options.c plugin/register.c plugin/sensor.c)
 target_compile_definitions(mjvbd PRIVATE MJVBD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -72,7 +72,7 @@ static ExitCode run_command(const Arguments* arguments, const mjModel* m, mjData
 
   fatal_code = kExitOutput;
   bool written = !arguments->out || output_write(arguments->out, m, d);
-  if (run.unstable || run.stats.frozen) return kExitSimulation;
+  if (run.unstable || run.health.level == MJVBD_INVALID) return kExitSimulation;
   return reported && written ? kExitOk : kExitOutput;
 }
 

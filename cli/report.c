@@ -2,12 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
-
-static const char* status_of(const Run* run) {
-  if (run->unstable) return "unstable";
-  if (run->stats.frozen) return "frozen";
-  return run->stats.missed ? "inaccurate" : "ok";
-}
+#include <string.h>
 
 static double realtime_factor(const Run* run) {
   return run->steps ? run->seconds / run->wall_seconds : 0;
@@ -22,15 +17,8 @@ void report_text(const char* model, const Run* run) {
   printf("work per step     %.2f substeps, %.1f sweeps\n", run->substeps, run->sweeps);
   printf("residual          %.3g at most (tolerance %g)\n", stats->peak_residual, stats->tolerance);
   printf("peak strain       %.3g %%\n", 100 * run->peak_strain);
-  printf("status            %s", status_of(run));
-  if (run->unstable) {
-    printf(": MuJoCo found a bad number in its own state");
-  } else if (stats->frozen) {
-    printf(": the deformables stopped at %g s", stats->frozen_at);
-  } else if (stats->missed) {
-    printf(": %d steps missed the tolerance, the first at %g s", stats->missed, stats->missed_at);
-  }
-  putchar('\n');
+  printf("health            %s\n", run->diagnosis);
+  if (run->unstable) puts("stopped early, because MuJoCo found a bad number in its own state");
 }
 
 // The length of the UTF-8 character that starts here, or 0 if there is none (RFC 3629).
@@ -81,7 +69,14 @@ void report_json(const char* model, const Run* run) {
                 {"peak_strain", run->peak_strain}};
   fputs("{\"model\": ", stdout);
   print_string(model);
-  printf(", \"status\": \"%s\"", status_of(run));
+  printf(", \"health\": \"%.*s\", \"causes\": {", (int)strcspn(run->diagnosis, "\n"),
+         run->diagnosis);
+  for (int cause = 0, count = 0; cause < MJVBD_MAX_CAUSES; cause++) {
+    if (!(run->health.flags >> cause & 1)) continue;
+    printf("%s\"%s\": %.12g", count++ ? ", " : "", mjvbd_cause_name(cause),
+           run->health.first_time[cause]);
+  }
+  printf("}, \"unstable\": %s", run->unstable ? "true" : "false");
   for (size_t k = 0; k < sizeof(fields) / sizeof(*fields); k++) {
     printf(", \"%s\": ", fields[k].key);
     if (isfinite(fields[k].value)) {

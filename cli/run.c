@@ -27,13 +27,15 @@ Run run_model(const mjModel* m, mjData* d, double seconds) {
   const bool terminal = isatty(STDERR_FILENO);
   const double steps = ceil(seconds / m->opt.timestep - 1e-6);
   Run run = {0};
-  for (double drawn = 0; (double)run.steps < steps && !run.unstable && !run.stats.frozen;) {
+  for (double drawn = 0;
+       (double)run.steps < steps && !run.unstable && run.health.level != MJVBD_INVALID;) {
     double start = now();
     mj_step(m, d);
     run.wall_seconds += now() - start;
     run.steps++;
 
     mjvbd_stats(m, d, &run.stats);
+    mjvbd_health(m, d, &run.health);
     run.substeps += run.stats.substeps;
     run.sweeps += run.stats.sweeps;
     run.peak_strain = fmax(run.peak_strain, mjvbd_peak_strain(m, d));
@@ -49,6 +51,7 @@ Run run_model(const mjModel* m, mjData* d, double seconds) {
   mj_forward(m, d);
   mjvbd_stats(m, d, &run.stats);
   run.peak_strain = fmax(run.peak_strain, mjvbd_peak_strain(m, d));
+  mjvbd_check(m, d, run.diagnosis, sizeof(run.diagnosis));
   run.seconds = (double)run.steps * m->opt.timestep;
   run.substeps /= fmax(1, (double)run.steps);
   run.sweeps /= fmax(1, (double)run.steps);

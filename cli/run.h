@@ -16,6 +16,8 @@ typedef struct {
   double peak_strain;   // of any step
   bool unstable;        // MuJoCo found a bad number in its own state
   mjvbdStats stats;
+  mjvbdHealth health;
+  char diagnosis[1024];  // the health in words
 } Run;
 
 // Stops early if the simulation breaks down. Leaves `d` ready to be drawn.

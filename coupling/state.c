@@ -27,7 +27,8 @@ int state_size(const mjModel* m, int ncarrier) {
 
 State state_view(const mjModel* m, int ncarrier, double* numbers) {
   Layout at = layout_of(m, ncarrier);
-  return (State){.header = numbers,
+  return (State){.size = (int)at.end,
+                 .header = numbers,
                  .pose = numbers + at.pose,
                  .solver = {.pos = numbers + at.pos,
                             .vel = numbers + at.vel,

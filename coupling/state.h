@@ -10,21 +10,21 @@ enum { kStateVersion = 1 };
 
 // The numbers at the start of the state. All zeros means at rest, wherever the carriers are.
 enum {
-  kHeaderVersion,       // 0 until the first step
-  kHeaderResidual,      // of the last period
-  kHeaderPeakResidual,  // since the reset
-  kHeaderSubsteps,      // in the last period
-  kHeaderSweeps,        // in the last period
-  kHeaderContacts,      // at the end of the last period
-  kHeaderMissed,        // periods that ended above the tolerance
-  kHeaderMissedAt,      // time of the first
-  kHeaderFrozen,        // 1 once a period had no finite result
-  kHeaderFrozenAt,      // its time
+  kHeaderVersion,        // 0 until the first step
+  kHeaderResidual,       // of the last period
+  kHeaderPeakResidual,   // since the reset
+  kHeaderSubsteps,       // in the last period
+  kHeaderSweeps,         // in the last period
+  kHeaderContacts,       // at the end of the last period
+  kHeaderMissed,         // periods that ended above the tolerance
+  kHeaderRaised = 32,    // 1 for each cause of ill health
+  kHeaderRaisedAt = 48,  // the time at which it was first seen
   kHeaderSize = 64,
 };
 
 // Views into plugin_state.
 typedef struct {
+  int size;
   double* header;
   double* pose;  // of each body at the end of the last period    (nbody x 7)
   VbdState solver;

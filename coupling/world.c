@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "coupling/colliders.h"
+#include "coupling/health.h"
 #include "coupling/poses.h"
 
 struct World {
@@ -16,6 +17,7 @@ struct World {
   VbdMotion* motion;  // of the bodies                      (nbody x 1)
   double* qpos;       // scratch                            (nq x 1)
   Colliders colliders;
+  int dropped;  // MuJoCo's count of that warning, when it was last read
 };
 
 World* world_make(const mjModel* m, const Scene* scene) {
@@ -115,33 +117,51 @@ static void record(double* header, const VbdReport* report, double time) {
   header[kHeaderSubsteps] = report->substeps;
   header[kHeaderSweeps] = report->sweeps;
   header[kHeaderContacts] = report->contacts;
-  if (report->outcome == kVbdMissed && header[kHeaderMissed]++ == 0) header[kHeaderMissedAt] = time;
-  if (report->outcome > kVbdMissed) {
-    header[kHeaderFrozen] = 1;
-    header[kHeaderFrozenAt] = time;
-  }
+  header[kHeaderMissed] += report->outcome == kVbdMissed;
+  if (report->squeezed) health_raise(header, kCauseSqueezed, time);
+  if (report->outcome == kVbdMissed) health_raise(header, kCauseMissed, time);
+  if (report->outcome == kVbdDiverged) health_raise(header, kCauseBlownUp, time);
+  if (report->outcome == kVbdNoMemory) health_raise(header, kCauseMemory, time);
 }
 
-// Whether all that places a geom is a usable number. MuJoCo checks qpos only at the next step.
+// MuJoCo's counts of warnings outlive mj_setState, so only a rise since the last period counts.
+static bool mujoco_dropped(World* world, const mjData* d, bool fresh) {
+  int before = fresh ? 0 : world->dropped;
+  world->dropped = d->warning[mjWARN_CONTACTFULL].number + d->warning[mjWARN_CNSTRFULL].number;
+  return world->dropped > before;
+}
+
+// Whether all that drives the deformables is a usable number. MuJoCo checks qpos only at the next
+// step.
 static bool inputs_are_finite(const mjModel* m, const mjData* d) {
   int nmocap = (int)m->nmocap, ngeom = (int)m->ngeom;
   return !mju_isBad(mju_L1(d->qpos, (int)m->nq) + mju_L1(d->qvel, (int)m->nv) +
                     mju_L1(d->mocap_pos, 3 * nmocap) + mju_L1(d->mocap_quat, 4 * nmocap) +
                     mju_L1(d->geom_xpos, 3 * ngeom) + mju_L1(d->geom_xmat, 9 * ngeom) +
-                    mju_L1(m->geom_size, 3 * ngeom));
+                    mju_L1(m->geom_size, 3 * ngeom) + mju_L1(m->opt.gravity, 3) +
+                    mju_L1(m->opt.wind, 3) + m->opt.density);
 }
 
-VbdOutcome world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
-                         const State* state) {
-  VbdReport report = {.outcome = kVbdDiverged};
-  if (inputs_are_finite(m, d)) {
-    follow_bodies(world, m, d, options->teleport, state);
-    colliders_gather(m, d, world->scene, world->motion, &world->colliders);
-    VbdExchange exchange = exchange_of(world, m, options);
-    report = vbd_advance(world->solver, &exchange, &state->solver);
+void world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
+                   const State* state) {
+  double* header = state->header;
+  if (mujoco_dropped(world, d, header[kHeaderVersion] == 0))
+    health_raise(header, kCauseDropped, d->time);
+  if (!inputs_are_finite(m, d)) {
+    health_raise(header, kCauseInput, d->time);
+    return;
   }
-  record(state->header, &report, d->time);
-  return report.outcome;
+  follow_bodies(world, m, d, options->teleport, state);
+  colliders_gather(m, d, world->scene, world->motion, &world->colliders);
+  VbdExchange exchange = exchange_of(world, m, options);
+  VbdReport report = vbd_advance(world->solver, &exchange, &state->solver);
+
+  // the solver writes only finite numbers, so any other came from the caller
+  if (report.outcome == kVbdDiverged && !isfinite(mju_sum(header, state->size))) {
+    health_raise(header, kCauseInput, d->time);
+    return;
+  }
+  record(header, &report, d->time);
 }
 
 void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State* state) {
@@ -149,8 +169,11 @@ void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State*
     const Carrier* carrier = scene->carrier + c;
     ptrdiff_t body = carrier->body;
     double* out = d->flexvert_xpos + 3 * (ptrdiff_t)m->flex_vertadr[carrier->flex];
-    if (state->header[kHeaderVersion] == kStateVersion) {
-      mju_copy(out, state->solver.pos + 3 * (ptrdiff_t)carrier->first, 3 * carrier->rest.nvert);
+    const double* pos = state->solver.pos + 3 * (ptrdiff_t)carrier->first;
+    int count = 3 * carrier->rest.nvert;
+    bool damaged = health_flags(state->header) >> kCauseInput & 1 && !isfinite(mju_sum(pos, count));
+    if (state->header[kHeaderVersion] == kStateVersion && !damaged) {
+      mju_copy(out, pos, count);
     } else {
       place_points(out, carrier->start, carrier->rest.nvert, d->xpos + 3 * body,
                    d->xquat + 4 * body);

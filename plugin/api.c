@@ -1,5 +1,8 @@
 // The functions of mjvbd.h.
 
+#include <stdio.h>
+
+#include "coupling/health.h"
 #include "coupling/state.h"
 #include "plugin/kinds.h"
 #include "plugin/mjvbd.h"
@@ -18,6 +21,10 @@ int mjvbd_is_deformable(const mjModel* m, int flex) {
   return flex >= 0 && flex < m->nflex && is_carrier(m, rigid_flex_body(m, flex));
 }
 
+static const double* header_of(const mjModel* m, const mjData* d) {
+  return d->plugin_state + m->plugin_stateadr[leader_of(m)];
+}
+
 // A count from the state, which a caller may have overwritten with anything.
 static int as_count(double value) {
   return value > 0 ? (int)d_min(value, 2e9) : 0;
@@ -33,17 +40,45 @@ int mjvbd_stats(const mjModel* m, const mjData* d, mjvbdStats* stats) {
   Fault fault;
   if (options_read(m, &options, &fault)) stats->tolerance = options.solver.tolerance;
 
-  const double* header = d->plugin_state + m->plugin_stateadr[leader_of(m)];
+  const double* header = header_of(m, d);
   stats->substeps = as_count(header[kHeaderSubsteps]);
   stats->sweeps = as_count(header[kHeaderSweeps]);
   stats->contacts = as_count(header[kHeaderContacts]);
   stats->missed = as_count(header[kHeaderMissed]);
-  stats->frozen = header[kHeaderFrozen] != 0;
   stats->residual = header[kHeaderResidual];
   stats->peak_residual = header[kHeaderPeakResidual];
-  stats->missed_at = header[kHeaderMissedAt];
-  stats->frozen_at = header[kHeaderFrozenAt];
   return stats->deformables;
+}
+
+_Static_assert((int)MJVBD_NO_MEMORY == kCauseMemory && (int)MJVBD_INVALID == kHealthInvalid,
+               "the public enums mirror those of health.h");
+
+mjvbdLevel mjvbd_health(const mjModel* m, const mjData* d, mjvbdHealth* health) {
+  *health = (mjvbdHealth){.level = MJVBD_OK};
+  if (leader_of(m) < 0) return MJVBD_OK;
+  health->flags = health_flags(header_of(m, d));
+  health->level = (mjvbdLevel)health_level(health->flags);
+  for (int cause = 0; cause < kNumCauses; cause++) {
+    health->first_time[cause] = health_time(header_of(m, d), cause);
+  }
+  return health->level;
+}
+
+mjvbdLevel mjvbd_check(const mjModel* m, const mjData* d, char* text, int size) {
+  static const char* const kLevels[] = {"OK", "DEGRADED", "INVALID"};
+  mjvbdHealth health;
+  mjvbd_health(m, d, &health);
+  int used = size > 0 ? snprintf(text, (size_t)size, "%s", kLevels[health.level]) : 0;
+  for (int cause = 0; cause < kNumCauses && used < size; cause++) {
+    if (!(health.flags >> cause & 1)) continue;
+    used += snprintf(text + used, (size_t)(size - used), "\n  at %g s, %s",
+                     health.first_time[cause], health_advice(cause));
+  }
+  return health.level;
+}
+
+const char* mjvbd_cause_name(int cause) {
+  return cause >= 0 && cause < kNumCauses ? health_name(cause) : NULL;
 }
 
 static double edge_length(const double* vert, const int* edge) {

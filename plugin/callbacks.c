@@ -2,6 +2,7 @@
 
 #include "plugin/callbacks.h"
 
+#include "coupling/health.h"
 #include "plugin/cache.h"
 #include "plugin/carriers.h"
 #include "plugin/kinds.h"
@@ -93,7 +94,7 @@ static bool prepare(const mjModel* m, Cache* cache, const State* state, Options*
   }
   if (!cache_load(cache, m, fault) || !options_read(m, options, fault)) return false;
   if (!cache->world) cache->world = world_make(m, &cache->scene);
-  return cache->world || refuse(fault, "out of memory");
+  return true;
 }
 
 static bool is_used(const mjModel* m, int instance) {
@@ -132,19 +133,11 @@ static void warn_of_model(const mjModel* m, Cache* cache) {
   }
 }
 
-// Each warning is tied to a change of the state, so it comes once between resets.
-static void warn_of_outcome(VbdOutcome outcome, const double* header, const Options* options) {
-  bool chosen = options->solver.substeps || options->solver.sweeps;
-  if (outcome == kVbdMissed && header[kHeaderMissed] == 1) {
-    mju_warning("mjvbd: the residual is %.3g at time %.4f, over the tolerance of %g; %s",
-                header[kHeaderResidual], header[kHeaderMissedAt], options->solver.tolerance,
-                chosen ? "raise or remove mjvbd/substeps and mjvbd/iterations"
-                       : "a deformable may be crushed, torn by its pins, or extremely stiff");
-  } else if (outcome > kVbdMissed) {
-    mju_warning(
-        "mjvbd: %s at time %.4f; the deformables are frozen until a reset",
-        outcome == kVbdNoMemory ? "out of memory" : "the motion blew up, or an input is not finite",
-        header[kHeaderFrozenAt]);
+// A flag is raised once between resets, and so is its warning.
+static void warn_of_health(unsigned raised, const double* header) {
+  for (int cause = 0; cause < kNumCauses; cause++) {
+    if (!(raised >> cause & 1)) continue;
+    mju_warning("mjvbd: at %g s, %s", health_time(header, cause), health_advice(cause));
   }
 }
 
@@ -155,7 +148,8 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
   if (!count_carriers(m) || !(m->opt.timestep > 0)) return;
   publish_if_skipped(m, d, instance);
   State state = state_of(m, d, instance);
-  if (state.header[kHeaderFrozen] != 0) return;
+  unsigned flags = health_flags(state.header);
+  if (health_level(flags) == kHealthInvalid) return;
 
   Options options = {0};
   Fault fault = {0};
@@ -166,7 +160,12 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
     return;
   }
   cache->warned_of_fault = false;
-  warn_of_outcome(world_advance(cache->world, m, d, &options, &state), state.header, &options);
+  if (cache->world) {
+    world_advance(cache->world, m, d, &options, &state);
+  } else {
+    health_raise(state.header, kCauseMemory, d->time);
+  }
+  warn_of_health(health_flags(state.header) & ~flags, state.header);
 }
 
 void callbacks_install(mjpPlugin* plugin) {

@@ -10,6 +10,7 @@
 
 #include "plugin/callbacks.h"
 #include "plugin/kinds.h"
+#include "plugin/sensor.h"
 
 // The functions of a MuJoCo whose signatures are the same in every version.
 typedef struct {
@@ -51,12 +52,12 @@ static mjpPlugin describe(const Kind* kind) {
 static void register_stand_ins(Engine engine) {
   stranger = engine;
   explain();
-  for (int k = 0; k < kNumKinds; k++) {
+  for (int k = 0; k <= kNumKinds; k++) {
     // a later MuJoCo may copy a longer struct
     struct {
       mjpPlugin plugin;
       void* room[64];
-    } padded = {.plugin = describe(kinds + k)};
+    } padded = {.plugin = k < kNumKinds ? describe(kinds + k) : (mjpPlugin){.name = HEALTH_PLUGIN}};
     padded.plugin.capabilityflags = mjPLUGIN_PASSIVE;
     padded.plugin.nstate = no_state;
     padded.plugin.init = no_init;
@@ -101,4 +102,7 @@ __attribute__((constructor)) static void register_plugins(void) {
     callbacks_install(&plugin);
     kinds[k].slot = mjp_registerPlugin(&plugin);
   }
+  mjpPlugin sensor = {.name = HEALTH_PLUGIN};
+  sensor_install(&sensor);
+  if (!mjp_getPlugin(HEALTH_PLUGIN, NULL)) mjp_registerPlugin(&sensor);
 }

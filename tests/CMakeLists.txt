@@ -17,7 +17,8 @@ target_compile_definitions(test_support PUBLIC
 
 foreach(name vbd/elements vbd/lanes vbd/mesh vbd/shape
              coupling/air coupling/contact coupling/elasticity coupling/motion
-             plugin/accuracy plugin/config plugin/state plugin/threads cli/command)
+             plugin/accuracy plugin/config plugin/health plugin/state plugin/threads
+             cli/command)
   string(REPLACE "/" "_" target "test_${name}")
   add_executable(${target} ${name}_test.c)
   target_link_libraries(${target} PRIVATE test_support)

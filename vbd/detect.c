@@ -120,12 +120,14 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   D3 belt = d3_add(d3_load(collider->belt, 0), d3_cross(d3_load(collider->belt, 1), path->start));
   double escape = kEscapeSpeed * s->h;
   double gap = d3_dot(plane.normal, path->start) - plane.offset - path->distance;
+  bool deep = gap < -escape - path->distance / 2;
   gap = d_max(gap, -escape) + d3_dot(plane.normal, coasted);
 
   // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
   double stiffness = contact_stiffness(s, mover);
   D3 force = claim_force(mover, collider->key, normal);
   double held = d3_dot(force, normal);
+  contact[packed(0, 0, kContactSqueezed)] = deep && held > stiffness * escape;
   if (held > stiffness * escape) force = d3_scale(force, stiffness * escape / held);
   held = d3_dot(force, normal);
 

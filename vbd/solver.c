@@ -82,7 +82,7 @@ static bool advance_span(VbdSolver* s, double from, double to, int halvings, Vbd
   }
   if (attempt.outcome > report->outcome) report->outcome = attempt.outcome;
   if (attempt.outcome > kVbdMissed) return false;
-  report->contacts = substep_commit(s, attempt.outcome == kVbdConverged);
+  substep_commit(s, attempt.outcome == kVbdConverged, report);
   report->residual = d_max(report->residual, attempt.residual);
   report->substeps++;
   return true;

@@ -68,6 +68,7 @@ enum {
   kContactStiffness,    // along the normal, N/m
   kContactGive,         // how far an accepted substep may overshoot it, m
   kContactLimit,        // on the friction force, N
+  kContactSqueezed,     // 1 if it is deep and has failed to push its vertex out
   kContactFriction,
   kContactKey,  // of the collider
   kContactFields,
@@ -259,8 +260,8 @@ static inline void field_store(float* item, int field, D3 a) {
 // Sets the constants of the substep from..to, and loads the state and the first guess.
 void substep_load(VbdSolver* s, double from, double to);
 
-// Writes the substep's result to the state. Returns the number of contacts that carry force.
-int substep_commit(const VbdSolver* s, bool converged);
+// Writes the substep's result to the state, and what its contacts did to the report.
+void substep_commit(const VbdSolver* s, bool converged, VbdReport* report);
 
 //---------------------------------- detect.c ------------------------------------------------------
 

@@ -104,17 +104,17 @@ void substep_load(VbdSolver* s, double from, double to) {
   }
 }
 
-// Keeps the strongest contact forces of a vertex, strongest first. Returns how many it has.
-static int remember_contacts(const VbdSolver* s, int i, double* slot) {
+// Keeps the strongest contact forces of a vertex, strongest first, and tallies them all.
+static void remember_contacts(const VbdSolver* s, int i, double* slot, VbdReport* tally) {
   const size_t size = kVbdSlotSize * sizeof(double);
   double strength[kVbdSlots] = {0};
-  int count = 0;
   if (slot[0] != 0) memset(slot, 0, kVbdSlots * size);
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
     const float* contact = s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
     D3 force = field_load(contact, kContactLawful);
     double squared = d3_dot(force, force);
-    count += squared > 0;
+    tally->contacts += squared > 0;
+    tally->squeezed |= contact[packed(0, 0, kContactSqueezed)] != 0;
     ptrdiff_t k = kVbdSlots;
     while (k > 0 && squared > strength[k - 1]) k--;
     if (k == kVbdSlots) continue;
@@ -126,7 +126,6 @@ static int remember_contacts(const VbdSolver* s, int i, double* slot) {
     slot[k * kVbdSlotSize] = contact[(ptrdiff_t)kContactKey * kPacket];
     d3_store(slot + k * kVbdSlotSize + 1, 0, force);
   }
-  return count;
 }
 
 // The elements balanced everything else.
@@ -143,7 +142,7 @@ static void commit_pass(const void* context, int begin, int end) {
   const double rate = 1 / s->h;
   for (int c = begin; c < end; c++) {
     const Chunk chunk = s->mesh->chunk[c];
-    int contacts = 0;
+    VbdReport tally = {0};
     for (int i = chunk.begin; i < chunk.end && s->mesh->source[i] >= 0; i++) {
       int v = s->mesh->source[i];
       D3 kick = d3_scale(field_load(s->motion + packed(i, kMotionFields, 0), kMotionOffset), rate);
@@ -155,13 +154,14 @@ static void commit_pass(const void* context, int begin, int end) {
       d3_store(state->acc, v, d3_scale(kick, rate));
       d3_store(state->inner, v, inner_acceleration(s, chunk.part, i));
       if (s->part[chunk.part].solid) d3_store(state->form, v, read_record(s->form, i));
-      contacts += remember_contacts(s, i, state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize);
+      remember_contacts(s, i, state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize, &tally);
     }
-    *chunk_sum(s, c, 0) = (float)contacts;
+    *chunk_sum(s, c, 0) = (float)tally.contacts;
+    *chunk_sum(s, c, 1) = tally.squeezed;
   }
 }
 
-int substep_commit(const VbdSolver* s, bool converged) {
+void substep_commit(const VbdSolver* s, bool converged, VbdReport* report) {
   // Repeating the acceleration is a good guess in smooth motion, and a bad one after an impact or a
   // rough solve, whose error it would amplify. Trust it as far as it was right this time.
   for (int p = 0; p < s->mesh->npart; p++) {
@@ -171,7 +171,9 @@ int substep_commit(const VbdSolver* s, bool converged) {
   }
 
   run_vertex_pass(s, commit_pass);
-  int contacts = 0;
-  for (int c = 0; c < s->mesh->vertices.end; c++) contacts += (int)*chunk_sum(s, c, 0);
-  return contacts;
+  report->contacts = 0;
+  for (int c = 0; c < s->mesh->vertices.end; c++) {
+    report->contacts += (int)*chunk_sum(s, c, 0);
+    report->squeezed |= *chunk_sum(s, c, 1) != 0;
+  }
 }

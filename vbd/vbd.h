@@ -149,6 +149,7 @@ typedef struct {
   int substeps;     // accepted
   int sweeps;       // including those of discarded substeps
   int contacts;     // carrying force at the end
+  bool squeezed;    // a vertex was held inside a collider
 } VbdReport;
 
 // Returns NULL when memory runs out. The mesh must outlive the solver.

@@ -74,7 +74,7 @@ Test(command, has_an_exit_code_for_each_failure) {
   EXPECT_OUTPUT("'pin' has 99");
   save("wild.xml", (Setup){.option = "gravity='0 0 -1e6'"});
   cr_expect_eq(mjvbd("run wild.xml --json"), 3);
-  EXPECT_OUTPUT("\"status\": \"frozen\"");
+  EXPECT_OUTPUT("\"health\": \"INVALID\", \"causes\": {\"blown_up\": 0.01");
   cr_expect_eq(mjvbd("run wild.xml --out absent/a.obj"), 4);
   cr_expect(!strstr(output, "simulated"));
 }
@@ -86,7 +86,7 @@ Test(command, reports_in_words_and_in_json) {
   EXPECT_OUTPUT("real-time factor");
   cr_expect(!strchr(output, '\r'), "a progress bar without a terminal");
   cr_expect_eq(mjvbd("run *.xml --seconds .1 --json"), 0);
-  EXPECT_OUTPUT("{\"model\": \"a \\\"é\\ufffd\\u0009.xml\", \"status\": \"ok\"");
+  EXPECT_OUTPUT("{\"model\": \"a \\\"é\\ufffd\\u0009.xml\", \"health\": \"OK\"");
   EXPECT_OUTPUT("\"vertices\": 64, \"seconds\": 0.1, \"steps\": 50");
 }
 
@@ -115,6 +115,6 @@ Test(command, runs_every_example) {
   const char* names[] = {"towel", "flag", "jelly", "cantilever"};
   for (int k = 0; k < 4; k++) {
     cr_expect_eq(mjvbd(text("run '%s/models/%s.xml' --seconds .25", SOURCE_DIR, names[k])), 0);
-    EXPECT_OUTPUT("status            ok");
+    EXPECT_OUTPUT("health            OK");
   }
 }

@@ -1,4 +1,4 @@
-// The residual, the options that trade it for speed, and what happens when it cannot be met.
+// The residual, and the options that trade it for speed.
 
 #include <string.h>
 
@@ -61,30 +61,8 @@ Test(accuracy, too_few_iterations_stay_stable_and_are_reported_once) {
   Sim sim = drape(numeric_option("iterations", 2));
   cr_expect_leq(sweeps_over(sim, 300), 600);
   cr_expect_gt(stats_of(sim).missed, 10);
-  cr_expect_gt(stats_of(sim).missed_at, 0);
+  cr_expect_eq(mjvbd_check(sim.m, sim.d, NULL, 0), MJVBD_DEGRADED);
   cr_expect_lt(mjvbd_peak_strain(sim.m, sim.d), 0.1);
   cr_expect_eq(warning_count, 1);
   cr_expect(strstr(last_warning, "mjvbd/iterations"));
-}
-
-Test(accuracy, an_input_that_is_not_finite_freezes_the_last_good_state) {
-  for (int k = 0; k < 2; k++) {
-    Sim sim = LOAD(.keys = "pin=0", .body = "mocap='true'");
-    run(sim, 0.05);
-    D3 before = vertex(sim, 63);
-    double* input = k ? sim.d->mocap_pos : sim.m->opt.gravity;
-    *input = NAN;
-    run(sim, 0.01);
-    *input = 0;
-    run(sim, 0.01);
-    cr_expect(stats_of(sim).frozen);
-    EXPECT_NEAR(stats_of(sim).frozen_at, 0.052, 1e-9);
-    cr_expect_eq(vertex(sim, 63).z, before.z);
-    cr_expect_eq(warning_count, k + 1);
-
-    mj_resetData(sim.m, sim.d);
-    run(sim, 0.05);
-    cr_expect(!stats_of(sim).frozen);
-    cr_expect_eq(vertex(sim, 63).z, before.z);
-  }
 }

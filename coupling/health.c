@@ -1,0 +1,60 @@
+#include "coupling/health.h"
+
+#include "coupling/state.h"
+
+static const struct {
+  HealthLevel level;
+  const char* name;
+  const char* advice;
+} kCauses[kNumCauses] = {
+    [kCauseMissed] = {kHealthDegraded, "missed",
+                      "the solver missed its tolerance; raise or remove mjvbd/substeps and "
+                      "mjvbd/iterations if they are set, or else look for a deformable that is "
+                      "crushed, torn by its pins or extremely stiff"},
+    [kCauseSqueezed] = {kHealthDegraded, "squeezed",
+                        "a deformable was forced into a geom; leave it room between geoms, and "
+                        "keep pins from dragging it through one"},
+    [kCauseDropped] = {kHealthDegraded, "dropped",
+                       "MuJoCo dropped contacts or constraints of its own; raise <size memory>"},
+    [kCauseInput] = {kHealthInvalid, "not_finite",
+                     "a pose, size, option or the state is not finite; the deformables are frozen "
+                     "until a reset"},
+    [kCauseBlownUp] = {kHealthInvalid, "blown_up",
+                       "the motion blew up; the deformables are frozen until a reset"},
+    [kCauseMemory] = {kHealthInvalid, "no_memory",
+                      "memory ran out; the deformables are frozen until a reset"},
+};
+
+void health_raise(double* header, Cause cause, double time) {
+  if (header[kHeaderRaised + cause] != 0) return;
+  header[kHeaderRaised + cause] = 1;
+  header[kHeaderRaisedAt + cause] = time;
+}
+
+unsigned health_flags(const double* header) {
+  unsigned flags = 0;
+  for (int cause = 0; cause < kNumCauses; cause++) {
+    if (header[kHeaderRaised + cause] != 0) flags |= 1U << cause;
+  }
+  return flags;
+}
+
+HealthLevel health_level(unsigned flags) {
+  HealthLevel level = kHealthOk;
+  for (int cause = 0; cause < kNumCauses; cause++) {
+    if (flags >> cause & 1 && kCauses[cause].level > level) level = kCauses[cause].level;
+  }
+  return level;
+}
+
+double health_time(const double* header, Cause cause) {
+  return header[kHeaderRaisedAt + cause];
+}
+
+const char* health_name(Cause cause) {
+  return kCauses[cause].name;
+}
+
+const char* health_advice(Cause cause) {
+  return kCauses[cause].advice;
+}

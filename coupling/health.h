@@ -1,0 +1,32 @@
+// Whether a world's results can be trusted. Flags live in the state's header until a reset.
+
+#ifndef MJVBD_COUPLING_HEALTH_H_
+#define MJVBD_COUPLING_HEALTH_H_
+
+// Saved states and the public mjvbdCause use these numbers.
+typedef enum {
+  kCauseMissed,    // a substep ended above the tolerance
+  kCauseSqueezed,  // geoms or pins forced a deformable into a geom
+  kCauseDropped,   // MuJoCo ran out of room for its own contacts or constraints
+  kCauseInput,     // an input or the state is not finite
+  kCauseBlownUp,   // no substep had a sane result
+  kCauseMemory,    // an allocation failed
+  kNumCauses,
+} Cause;
+
+typedef enum { kHealthOk, kHealthDegraded, kHealthInvalid } HealthLevel;
+
+// Keeps the time if it is the cause's first.
+void health_raise(double* header, Cause cause, double time);
+
+// Bit `cause` is set if it has been raised.
+unsigned health_flags(const double* header);
+
+HealthLevel health_level(unsigned flags);
+double health_time(const double* header, Cause cause);
+
+// One word for a cause, and a clause that says what happened and what to do about it.
+const char* health_name(Cause cause);
+const char* health_advice(Cause cause);
+
+#endif  // MJVBD_COUPLING_HEALTH_H_
