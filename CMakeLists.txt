@@ -37,6 +37,7 @@ endif()
 # The solver. vbd/kernels.c is compiled once for each lane width.
 add_library(vbd STATIC
   vbd/arena.c vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
+  vbd/build_surface.c vbd/candidates.c vbd/overlaps.c vbd/pairs.c vbd/guard.c vbd/snags.c vbd/tangles.c
   vbd/descent.c vbd/detect.c vbd/kernels.c vbd/mesh.c vbd/pool.c vbd/shape.c vbd/solver.c
   vbd/substep.c vbd/trace.c vbd/transfer.c)
 target_link_libraries(vbd PUBLIC Threads::Threads m)

@@ -2,6 +2,10 @@
 
 #include "coupling/poses.h"
 
+static bool contact_is_off(const mjModel* m) {
+  return m->opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT);
+}
+
 static bool excluded(const mjModel* m, int a, int b) {
   unsigned signature = a < b ? ((unsigned)a << 16) + b : ((unsigned)b << 16) + a;
   for (int k = 0; k < m->nexclude; k++) {
@@ -16,24 +20,44 @@ static bool can_touch(const mjModel* m, const Carrier* carrier, int geom) {
          !excluded(m, carrier->body, m->geom_bodyid[geom]);
 }
 
-static VbdTouch touch_between(const mjModel* m, const Carrier* carrier, ptrdiff_t geom) {
-  ptrdiff_t flex = carrier->flex;
-  double ours = m->flex_friction[3 * flex], theirs = m->geom_friction[3 * geom];
-  double friction = compat_mix_friction(m, ours, theirs);
-  double margin = m->flex_margin[flex] + m->geom_margin[geom];
-  int condim = mjMAX(m->flex_condim[flex], m->geom_condim[geom]);
-  if (m->flex_priority[flex] != m->geom_priority[geom]) {
-    bool flex_wins = m->flex_priority[flex] > m->geom_priority[geom];
-    friction = flex_wins ? ours : theirs;
-    condim = flex_wins ? m->flex_condim[flex] : m->geom_condim[geom];
+// What one of two things in contact brings to it.
+typedef struct {
+  double friction, radius, margin;
+  int condim, priority;
+} Side;
+
+static Side flex_side(const mjModel* m, ptrdiff_t flex) {
+  return (Side){m->flex_friction[3 * flex], m->flex_radius[flex], m->flex_margin[flex],
+                m->flex_condim[flex], m->flex_priority[flex]};
+}
+
+static Side geom_side(const mjModel* m, ptrdiff_t geom) {
+  return (Side){m->geom_friction[3 * geom], 0, m->geom_margin[geom], m->geom_condim[geom],
+                m->geom_priority[geom]};
+}
+
+static VbdTouch touch_between(const mjModel* m, bool enabled, Side a, Side b) {
+  double friction = compat_mix_friction(m, a.friction, b.friction), margin = a.margin + b.margin;
+  int condim = mjMAX(a.condim, b.condim);
+  if (a.priority != b.priority) {
+    friction = (a.priority > b.priority ? a : b).friction;
+    condim = (a.priority > b.priority ? a : b).condim;
   }
   if (m->opt.enableflags & mjENBL_OVERRIDE) {
     friction = m->opt.o_friction[0];
     margin = m->opt.o_margin;
   }
-  return (VbdTouch){.enabled = can_touch(m, carrier, (int)geom),
-                    .distance = m->flex_radius[flex] + margin,
+  return (VbdTouch){.enabled = enabled,
+                    .distance = a.radius + b.radius + margin,
                     .friction = condim == 1 ? 0 : mju_max(friction, 0)};
+}
+
+static VbdTouch meeting_of(const mjModel* m, const Carrier* a, const Carrier* b) {
+  bool enabled = a == b ? a->selfcontact
+                        : (a->contype & b->conaffinity || a->conaffinity & b->contype) &&
+                              !excluded(m, a->body, b->body);
+  return touch_between(m, enabled && !contact_is_off(m), flex_side(m, a->flex),
+                       flex_side(m, b->flex));
 }
 
 // The distance from an SDF geom: its plugin's, or else its mesh's octree's.
@@ -111,7 +135,10 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
                       const VbdMotion* body_motion, Colliders* colliders) {
   colliders->host = (Host){m, d};
   colliders->count = 0;
-  if (m->opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) return;
+  for (int k = 0, n = scene->ncarrier; k < n * n; k++) {
+    colliders->meet[k] = meeting_of(m, scene->carrier + k / n, scene->carrier + k % n);
+  }
+  if (contact_is_off(m)) return;
 
   for (ptrdiff_t g = 0; g < m->ngeom; g++) {
     bool wanted = false;
@@ -130,7 +157,9 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
   VbdTouch* touch = colliders->touch;
   for (int c = 0; c < scene->ncarrier; c++) {
     for (int k = 0; k < colliders->count; k++) {
-      *touch++ = touch_between(m, scene->carrier + c, colliders->collider[k].key - 1);
+      int geom = colliders->collider[k].key - 1;
+      *touch++ = touch_between(m, can_touch(m, scene->carrier + c, geom),
+                               flex_side(m, scene->carrier[c].flex), geom_side(m, geom));
     }
   }
 }

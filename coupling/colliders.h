@@ -16,6 +16,7 @@ typedef struct {
   int count;
   VbdCollider* collider;  // room for ngeom
   VbdTouch* touch;        // room for ncarrier x ngeom
+  VbdTouch* meet;         // ncarrier x ncarrier
 } Colliders;
 
 // Lists the geoms that some deformable can touch. Reads the model afresh, so edits take effect.

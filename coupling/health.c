@@ -16,6 +16,9 @@ static const struct {
                         "keep pins from dragging it through one"},
     [kCauseDropped] = {kHealthDegraded, "dropped",
                        "MuJoCo dropped contacts or constraints of its own; raise <size memory>"},
+    [kCauseTangled] = {kHealthDegraded, "tangled",
+                       "surfaces pass through each other, and do not collide where they do; start "
+                       "them apart, or set selfcontact to false"},
     [kCauseInput] = {kHealthInvalid, "not_finite",
                      "a pose, size, option or the state is not finite; the deformables are frozen "
                      "until a reset"},

@@ -11,6 +11,7 @@ typedef enum {
   kCauseInput,     // an input or the state is not finite
   kCauseBlownUp,   // no substep had a sane result
   kCauseMemory,    // an allocation failed
+  kCauseTangled,   // surfaces intersect
   kNumCauses,
 } Cause;
 

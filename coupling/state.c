@@ -36,5 +36,6 @@ State state_view(const mjModel* m, int ncarrier, double* numbers) {
                             .inner = numbers + at.inner,
                             .form = numbers + at.form,
                             .slot = numbers + at.slot,
+                            .untangled = numbers + kHeaderUntangled,
                             .trend = numbers + at.trend}};
 }

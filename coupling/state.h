@@ -17,6 +17,8 @@ enum {
   kHeaderSweeps,         // in the last period
   kHeaderContacts,       // at the end of the last period
   kHeaderMissed,         // periods that ended above the tolerance
+  kHeaderCrossings,      // edges through triangles in the last period
+  kHeaderUntangled,      // 1 if there are known to be none now
   kHeaderRaised = 32,    // 1 for each cause of ill health
   kHeaderRaisedAt = 48,  // the time at which it was first seen
   kHeaderSize = 64,

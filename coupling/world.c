@@ -31,6 +31,7 @@ World* world_make(const mjModel* m, const Scene* scene) {
   world->qpos = ARENA_NEW(arena, double, m->nq);
   world->colliders.collider = ARENA_NEW(arena, VbdCollider, m->ngeom);
   world->colliders.touch = ARENA_NEW(arena, VbdTouch, m->ngeom * scene->ncarrier);
+  world->colliders.meet = ARENA_NEW(arena, VbdTouch, (size_t)scene->ncarrier * scene->ncarrier);
   VbdRest* rest = ARENA_NEW(arena, VbdRest, scene->ncarrier);
   if (!arena->failed) {
     for (int c = 0; c < scene->ncarrier; c++) rest[c] = scene->carrier[c].rest;
@@ -90,6 +91,7 @@ static void follow_bodies(World* world, const mjModel* m, const mjData* d, doubl
       start_carrier(carrier, &motion->from, &state->solver);
     } else if (carrier->has_pins && poses_teleported(m, last, &motion->from, teleport)) {
       teleport_carrier(carrier, last, &motion->from, &state->solver);
+      *state->solver.untangled = 0;
     }
   }
   for (ptrdiff_t b = 0; b < m->nbody; b++) {
@@ -105,6 +107,7 @@ static VbdExchange exchange_of(const World* world, const mjModel* m, const Optio
                           .ncollider = world->colliders.count,
                           .collider = world->colliders.collider,
                           .touch = world->colliders.touch,
+                          .meet = world->colliders.meet,
                           .options = options->solver};
   if (!(m->opt.disableflags & mjDSBL_GRAVITY)) mju_copy3(exchange.gravity, m->opt.gravity);
   mju_copy3(exchange.wind, m->opt.wind);
@@ -118,6 +121,8 @@ static void record(double* header, const VbdReport* report, double time) {
   header[kHeaderSweeps] = report->sweeps;
   header[kHeaderContacts] = report->contacts;
   header[kHeaderMissed] += report->outcome == kVbdMissed;
+  header[kHeaderCrossings] = report->crossings;
+  if (report->crossings) health_raise(header, kCauseTangled, time);
   if (report->squeezed) health_raise(header, kCauseSqueezed, time);
   if (report->outcome == kVbdMissed) health_raise(header, kCauseMissed, time);
   if (report->outcome == kVbdDiverged) health_raise(header, kCauseBlownUp, time);
@@ -142,14 +147,14 @@ static bool inputs_are_finite(const mjModel* m, const mjData* d) {
                     mju_L1(m->opt.wind, 3) + m->opt.density);
 }
 
-void world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
-                   const State* state) {
+VbdReport world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
+                        const State* state) {
   double* header = state->header;
   if (mujoco_dropped(world, d, header[kHeaderVersion] == 0))
     health_raise(header, kCauseDropped, d->time);
   if (!inputs_are_finite(m, d)) {
     health_raise(header, kCauseInput, d->time);
-    return;
+    return (VbdReport){.outcome = kVbdDiverged};
   }
   follow_bodies(world, m, d, options->teleport, state);
   colliders_gather(m, d, world->scene, world->motion, &world->colliders);
@@ -159,9 +164,10 @@ void world_advance(World* world, const mjModel* m, const mjData* d, const Option
   // the solver writes only finite numbers, so any other came from the caller
   if (report.outcome == kVbdDiverged && !isfinite(mju_sum(header, state->size))) {
     health_raise(header, kCauseInput, d->time);
-    return;
+    return (VbdReport){.outcome = kVbdDiverged};
   }
   record(header, &report, d->time);
+  return report;
 }
 
 void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State* state) {

@@ -15,8 +15,8 @@ void world_free(World* world);
 
 // Advances the deformables over the period that MuJoCo has just integrated, and records how it
 // went, and its health, in the state's header.
-void world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
-                   const State* state);
+VbdReport world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
+                        const State* state);
 
 // Writes the vertices to flexvert_xpos, over the rest shape that MuJoCo puts there.
 void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State* state);

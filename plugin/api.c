@@ -44,13 +44,14 @@ int mjvbd_stats(const mjModel* m, const mjData* d, mjvbdStats* stats) {
   stats->substeps = as_count(header[kHeaderSubsteps]);
   stats->sweeps = as_count(header[kHeaderSweeps]);
   stats->contacts = as_count(header[kHeaderContacts]);
+  stats->crossings = as_count(header[kHeaderCrossings]);
   stats->missed = as_count(header[kHeaderMissed]);
   stats->residual = header[kHeaderResidual];
   stats->peak_residual = header[kHeaderPeakResidual];
   return stats->deformables;
 }
 
-_Static_assert((int)MJVBD_NO_MEMORY == kCauseMemory && (int)MJVBD_INVALID == kHealthInvalid,
+_Static_assert((int)MJVBD_TANGLED == kCauseTangled && (int)MJVBD_INVALID == kHealthInvalid,
                "the public enums mirror those of health.h");
 
 mjvbdLevel mjvbd_health(const mjModel* m, const mjData* d, mjvbdHealth* health) {

@@ -2,6 +2,8 @@
 
 #include "plugin/callbacks.h"
 
+#include <stdio.h>
+
 #include "coupling/health.h"
 #include "plugin/cache.h"
 #include "plugin/carriers.h"
@@ -134,10 +136,19 @@ static void warn_of_model(const mjModel* m, Cache* cache) {
 }
 
 // A flag is raised once between resets, and so is its warning.
-static void warn_of_health(unsigned raised, const double* header) {
+static void warn_of_health(const mjModel* m, const Scene* scene, const VbdReport* report,
+                           unsigned raised, const double* header) {
   for (int cause = 0; cause < kNumCauses; cause++) {
     if (!(raised >> cause & 1)) continue;
-    mju_warning("mjvbd: at %g s, %s", health_time(header, cause), health_advice(cause));
+    char detail[256] = "";
+    if (cause == kCauseTangled) {
+      snprintf(detail, sizeof(detail),
+               " (%d edges through triangles, the first of '%.80s' through '%.80s')",
+               report->crossings,
+               m->names + m->name_bodyadr[scene->carrier[report->crossed[0]].body],
+               m->names + m->name_bodyadr[scene->carrier[report->crossed[1]].body]);
+    }
+    mju_warning("mjvbd: at %g s, %s%s", health_time(header, cause), health_advice(cause), detail);
   }
 }
 
@@ -160,12 +171,13 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
     return;
   }
   cache->warned_of_fault = false;
+  VbdReport report = {0};
   if (cache->world) {
-    world_advance(cache->world, m, d, &options, &state);
+    report = world_advance(cache->world, m, d, &options, &state);
   } else {
     health_raise(state.header, kCauseMemory, d->time);
   }
-  warn_of_health(health_flags(state.header) & ~flags, state.header);
+  warn_of_health(m, &cache->scene, &report, health_flags(state.header) & ~flags, state.header);
 }
 
 void callbacks_install(mjpPlugin* plugin) {

@@ -23,6 +23,7 @@ typedef struct {
   int substeps;          // in the last period
   int sweeps;            // in the last period, discarded substeps included
   int contacts;          // that carried force at the end of the last period
+  int crossings;         // edges found passing through triangles in the last period
   int missed;            // periods that ended above the tolerance
   double tolerance;      // in force
   double residual;       // of the last period
@@ -43,6 +44,7 @@ typedef enum {
   MJVBD_NOT_FINITE,  // invalid: an input or the state is not finite
   MJVBD_BLOWN_UP,    // invalid: the motion blew up
   MJVBD_NO_MEMORY,   // invalid: an allocation failed
+  MJVBD_TANGLED,     // degraded: surfaces intersect
   MJVBD_MAX_CAUSES = 16,
 } mjvbdCause;
 

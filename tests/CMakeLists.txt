@@ -15,8 +15,9 @@ target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" COMMAND_PATH="$<TARGET_FILE:mjvbd_cli>"
   MUJOCO_LIBRARY="${MuJoCo_LIBRARY}")
 
-foreach(name vbd/elements vbd/lanes vbd/mesh vbd/shape
+foreach(name vbd/elements vbd/lanes vbd/mesh vbd/overlaps vbd/shape
              coupling/air coupling/contact coupling/elasticity coupling/motion
+             coupling/surfaces
              plugin/accuracy plugin/config plugin/health plugin/state plugin/threads
              cli/command)
   string(REPLACE "/" "_" target "test_${name}")

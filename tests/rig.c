@@ -44,7 +44,7 @@ void rig_add(Rig* rig, int dim, int n, VbdMaterial material) {
 
 void rig_start(Rig* rig) {
   size_t n = 3 * (size_t)rig->nvert;
-  rig->count = 5 * n + 2 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
+  rig->count = 5 * n + 3 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
   double* at = rig->numbers = ARENA_NEW(&rig->arena, double, rig->count);
   rig->state = (VbdState){.pos = at,
                           .vel = at + n,
@@ -52,7 +52,8 @@ void rig_start(Rig* rig) {
                           .inner = at + 3 * n,
                           .form = at + 4 * n,
                           .trend = at + 5 * n,
-                          .slot = at + 5 * n + 2};
+                          .untangled = at + 5 * n + 2,
+                          .slot = at + 5 * n + 3};
   for (int p = 0; p < rig->npart; at += 3 * rig->rest[p++].nvert) {
     memcpy(at, rig->rest[p].vert, 3 * sizeof(double) * rig->rest[p].nvert);
   }

@@ -41,6 +41,9 @@ bool build_elements(Builder* b);
 // Finds and packs the hinges of cloth.
 bool build_hinges(Builder* b);
 
+// Lists the features that can touch other surfaces.
+bool build_surface(Builder* b);
+
 // Makes the tables through which vertices gather.
 bool build_tables(Builder* b);
 

@@ -16,6 +16,7 @@ void evaluate_forces(const VbdSolver* s) {
   run_pass(s, s->kernels->tetrahedron_forces, mesh->tetrahedra.chunks);
   run_pass(s, s->kernels->hinge_angle, mesh->hinges.chunks);
   run_pass(s, s->kernels->hinge_forces, mesh->hinges.chunks);
+  run_list_pass(s, s->kernels->pair_forces, s->pairs.list.count);
   run_vertex_pass(s, s->kernels->vertex_balance);
   total_by_part(s, kBalanceSums);
 }
@@ -104,6 +105,7 @@ Descent descend(VbdSolver* s, double target, int budget) {
   while (result.sweeps < budget && residual > 0) {
     backwards(s, kernels->sweep_backward);
     apply_bending(s);
+    run_list_pass(s, kernels->pair_response, s->pairs.list.count);
     double curvature = forwards(s, kernels->sweep_forward), before = residual;
     if (!(curvature > 0)) break;
     s->alpha = (float)(residual / curvature);
@@ -124,7 +126,8 @@ void restore_momentum(const VbdSolver* s) {
   run_vertex_pass(s, s->kernels->vertex_momentum);
   total_by_part(s, kMomentumSums);
   for (int p = 0; p < s->mesh->npart; p++) {
-    if (s->mesh->part[p].pinned) continue;
+    s->part[p].shift[0] = s->part[p].shift[1] = s->part[p].shift[2] = 0;
+    if (s->mesh->part[p].pinned || s->part[p].joined) continue;
     const double* t = totals_of(s, p);
     D3 force = d3_load(t, 0), x = {t[3], t[6], t[7]}, y = {t[6], t[4], t[8]},
        z = {t[7], t[8], t[5]};
@@ -133,6 +136,20 @@ void restore_momentum(const VbdSolver* s) {
     s->part[p].shift[1] = (float)(d3_dot(force, d3_cross(z, x)) / det);
     s->part[p].shift[2] = (float)(d3_dot(force, d3_cross(x, y)) / det);
   }
+}
+
+bool follow_pairs(const VbdSolver* s, double* broken) {
+  const PairList* list = &s->pairs.list;
+  if (list->count == 0) return false;
+  run_list_pass(s, s->kernels->pair_response, list->count);
+  run_vertex_pass(s, s->kernels->vertex_follow_pairs);
+  run_list_pass(s, s->kernels->pair_update, list->count);
+  bool sunk = false;
+  for (int i = 0; i < list->count; i++) {
+    *broken += list->fields[packed(i, kPairFields, kPairBroken)];
+    sunk |= list->fields[packed(i, kPairFields, kPairSunk)] != 0;
+  }
+  return sunk;
 }
 
 void carry_leftover(const VbdSolver* s) {

@@ -56,15 +56,20 @@ KERNEL float fold_max(const float* a) {
     }                                                                               \
   }
 
-VBD_PASSES(PLAIN_PASS, REDUCING_PASS)
+#define LISTED_PASS(name)                                                              \
+  static void name##_pass(const void* context, int begin, int end) {                   \
+    for (int i = begin * kPacket; i < end * kPacket; i += VBD_LANES) name(context, i); \
+  }
+
+VBD_PASSES(PLAIN_PASS, REDUCING_PASS, LISTED_PASS)
 
 #define PLAIN_ENTRY(name) .name = name##_pass,
 #define REDUCING_ENTRY(name, nsum, kind) .name = name##_pass,
 
 #if VBD_LANES == 8
-const Kernels kAvx2Kernels = {"avx2", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY)};
+const Kernels kAvx2Kernels = {"avx2", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
 #elif VBD_LANES == 4
-const Kernels kPortableKernels = {"portable", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY)};
+const Kernels kPortableKernels = {"portable", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
 #else
-const Kernels kScalarKernels = {"scalar", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY)};
+const Kernels kScalarKernels = {"scalar", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
 #endif

@@ -47,6 +47,22 @@ typedef struct {
   int block;    // first Hessian record
 } Elements;
 
+typedef enum { kPoints, kEdges, kTriangles, kFeatureKinds } FeatureKind;
+
+// A vertex, edge or triangle of a surface. The last of its vertices is repeated.
+typedef struct {
+  int vert[3];
+  int part;
+} Feature;
+
+// All that can touch another surface.
+typedef struct {
+  int count[kFeatureKinds];
+  Feature* feature[kFeatureKinds];
+  float* rest;  // records of rest positions                (nvert+1 x kQuad)
+  double edge;  // mean length
+} Surface;
+
 typedef struct {
   int dim;
   int first;         // its first vertex in the state
@@ -76,6 +92,8 @@ struct VbdMesh {
   int* hinge_link;  // packed                               (hinges.count x kHingeLinks)
   int ncorner;      // force records
   int nblock;       // Hessian records
+
+  Surface surface;
 
   Table corners;        // vertex -> force records of triangles and tetrahedra
   Table hinge_corners;  // vertex -> force records of hinges

@@ -245,6 +245,35 @@ Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, doubl
   return (Nearest){point.z, {0, 0, 1}};
 }
 
+static D3 hull_support(const VbdShape* hull, D3 direction) {
+  D3 corner[3], best = {0, 0, 0};
+  double furthest = -INFINITY;
+  for (int f = 0; f < hull->nface; f++) {
+    hull_triangle(hull, f, corner);
+    for (int k = 0; k < 3; k++) {
+      if (d3_dot(corner[k], direction) > furthest) best = corner[k];
+      furthest = d3_dot(best, direction);
+    }
+  }
+  return best;
+}
+
+D3 shape_support(const VbdShape* shape, D3 direction) {
+  const double* size = shape->size;
+  D3 n = d3_unit(direction), end = {0, 0, copysign(size[1], n.z)};
+  if (shape->type == kVbdSphere) return d3_scale(n, size[0]);
+  if (shape->type == kVbdCapsule) return d3_step(end, n, size[0]);
+  if (shape->type == kVbdHull) return hull_support(shape, n);
+  if (shape->type == kVbdCylinder) {
+    return d3_step(end, (D3){n.x, n.y, 0}, size[0] / d_max(sqrt(n.x * n.x + n.y * n.y), 1e-150));
+  }
+  if (shape->type == kVbdEllipsoid) {
+    D3 u = d3_unit((D3){size[0] * n.x, size[1] * n.y, size[2] * n.z});
+    return (D3){size[0] * u.x, size[1] * u.y, size[2] * u.z};
+  }
+  return (D3){copysign(size[0], n.x), copysign(size[1], n.y), copysign(size[2], n.z)};
+}
+
 void shape_bounds(const VbdShape* shape, D3* low, D3* high) {
   const double* size = shape->size;
   D3 half = d3_load(size, 0), centre = d3_load(shape->centre, 0);

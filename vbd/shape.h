@@ -18,9 +18,17 @@ typedef struct {
   double offset;
 } Plane;
 
+// The tangent plane that a query at `point` found.
+static inline Plane plane_at(D3 point, Nearest nearest) {
+  return (Plane){nearest.normal, d3_dot(nearest.normal, point) - nearest.distance};
+}
+
 // Exact up to `reach`; further away, the distance may be a lower bound that is at least `reach`.
 // A convex shape always lies behind the plane that the result describes. `faces` are a hull's.
 Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach);
+
+// The point of a bounded convex shape that lies furthest along a direction.
+D3 shape_support(const VbdShape* shape, D3 direction);
 
 // Writes the planes of a hull's faces.
 void shape_faces(const VbdShape* hull, Plane* faces);

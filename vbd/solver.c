@@ -50,6 +50,14 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->block_tail = floats(s, mesh->nblock, 1);
   s->bend = floats(s, mesh->hinges.count, kBendFields);
   s->angle = floats(s, mesh->hinges.count, 1);
+  s->pairs.from = ARENA_NEW(&s->arena, D3, nvert);
+  s->pairs.place = floats(s, nvert + 1, kQuad);
+  s->pairs.ahead = floats(s, nvert + 1, kQuad);
+  s->pairs.meet = ARENA_NEW(&s->arena, VbdTouch, (size_t)mesh->npart * mesh->npart);
+  s->pairs.corners.start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
+  s->pairs.tangled = ARENA_NEW(&s->arena, bool, nvert);
+  s->pairs.local = ARENA_NEW(&s->arena, Local, nvert);
+  s->pairs.degree = ARENA_NEW(&s->arena, int, nvert);
   if (!s->arena.failed) return s;
   vbd_solver_free(s);
   return NULL;
@@ -58,6 +66,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
 void vbd_solver_free(VbdSolver* solver) {
   if (!solver) return;
   pool_free(solver->pool);
+  pairs_free(&solver->pairs);
   arena_free(&solver->contact_arena);
   arena_free(&solver->collider_arena);
   arena_free(&solver->arena);
@@ -75,16 +84,22 @@ static bool advance_span(VbdSolver* s, double from, double to, int halvings, Vbd
   bool final = halvings == kMostHalvings, fixed = options->substeps || options->sweeps;
   VbdReport attempt = substep_solve(s, from, to, final || fixed);
   report->sweeps += attempt.sweeps;
-  if (!final && (attempt.outcome == kVbdDiverged || (attempt.outcome == kVbdMissed && !fixed))) {
+
+  // once the shortest substep has missed, the rest of the exchange is not worth many more halvings
+  bool hopeless = report->outcome == kVbdMissed && halvings > 1;
+  if (!final &&
+      (attempt.outcome == kVbdDiverged || (attempt.outcome == kVbdMissed && !fixed && !hopeless))) {
     double middle = (from + to) / 2;
     return advance_span(s, from, middle, halvings + 1, report) &&
            advance_span(s, middle, to, halvings + 1, report);
   }
+  if (attempt.outcome == kVbdMissed && !guard_crossings(s)) attempt.outcome = kVbdNoMemory;
   if (attempt.outcome > report->outcome) report->outcome = attempt.outcome;
   if (attempt.outcome > kVbdMissed) return false;
-  substep_commit(s, attempt.outcome == kVbdConverged, report);
+  substep_commit(s, report);
   report->residual = d_max(report->residual, attempt.residual);
   report->substeps++;
+  s->pairs.age += s->h;
   return true;
 }
 

@@ -7,6 +7,7 @@
 #define MJVBD_VBD_SOLVER_H_
 
 #include "vbd/mesh.h"
+#include "vbd/pairs.h"
 #include "vbd/pool.h"
 #include "vbd/shape.h"
 
@@ -34,7 +35,8 @@ enum {
   kSystemElastic = 9,  // diagonal block of the elastic Hessian
   kSystemAir = 15,     // stiffness of the air alone
   kSystemOuter = 21,   // force of inertia, gravity, air and contact
-  kSystemFields = 24,
+  kSystemPairs = 24,   // bound on the stiffness of its pairs
+  kSystemFields = 30,
 };
 
 // Fields of a vertex: conjugate gradients.
@@ -96,8 +98,9 @@ enum {
 enum { kMomentumSums = 9 };
 
 // Every pass that is written on lanes: PLAIN(name), or REDUCING(name, number of results, SUM or
-// MAX), which leaves its results for each chunk in chunk_sum().
-#define VBD_PASSES(PLAIN, REDUCING)             \
+// MAX), which leaves its results for each chunk in chunk_sum(), or LISTED(name), which runs over
+// packets of candidates or pairs.
+#define VBD_PASSES(PLAIN, REDUCING, LISTED)     \
   REDUCING(vertex_bounds, 6, MAX)               \
   PLAIN(triangle_forces)                        \
   PLAIN(triangle_blocks)                        \
@@ -122,7 +125,16 @@ enum { kMomentumSums = 9 };
   REDUCING(sweep_forward, 1, SUM)               \
   REDUCING(sweep_step, 1, SUM)                  \
   PLAIN(sweep_finish)                           \
-  PLAIN(vertex_leftover)
+  PLAIN(vertex_leftover)                        \
+  PLAIN(vertex_follow_pairs)                    \
+  LISTED(filter_triangles)                      \
+  LISTED(filter_edges)                          \
+  LISTED(test_triangles)                        \
+  LISTED(test_edges)                            \
+  LISTED(pair_begin)                            \
+  LISTED(pair_forces)                           \
+  LISTED(pair_response)                         \
+  LISTED(pair_update)
 
 #define VBD_PLAIN_MEMBER(name) PoolJob name;
 #define VBD_REDUCING_MEMBER(name, nsum, kind) PoolJob name;
@@ -130,7 +142,7 @@ enum { kMomentumSums = 9 };
 // One build of the passes. Each takes the solver and a run of chunks.
 typedef struct {
   const char* name;
-  VBD_PASSES(VBD_PLAIN_MEMBER, VBD_REDUCING_MEMBER)
+  VBD_PASSES(VBD_PLAIN_MEMBER, VBD_REDUCING_MEMBER, VBD_PLAIN_MEMBER)
 } Kernels;
 
 extern const Kernels kAvx2Kernels, kPortableKernels, kScalarKernels;
@@ -145,8 +157,10 @@ typedef struct {
   float shift[3];   // translation that restores its momentum
   float origin[3];  // its first vertex
   bool solid;
-  bool reform;    // its form is to be replaced by its present shape
-  bool assemble;  // its rows of the matrix are to be computed
+  bool joined;               // it has pairs with anything but itself
+  bool measured, collapsed;  // a solid's elements were measured, and one is collapsed
+  bool reform;               // its form is to be replaced by its present shape
+  bool assemble;             // its rows of the matrix are to be computed
 } Part;
 
 // A solid's Hessian costs more than the sweeps that use it, so it is kept while the solid stays
@@ -155,6 +169,12 @@ typedef struct {
   bool valid;  // the matrix is that of s->form and these constants
   float mu, lambda, viscosity;
 } Kept;
+
+// How boldly a round updates its contacts.
+typedef struct {
+  float pace;    // fraction of the way that friction limits follow their loads
+  bool slacken;  // slides take the slow rule that cannot cycle
+} Care;
 
 // A collider in this substep.
 typedef struct {
@@ -179,7 +199,8 @@ struct VbdSolver {
   float wind[3];       // h wind
   bool stiff_bending;  // bending is part of the linear system
   bool descended;      // the last round swept
-  float pace;  // under 1, contacts take the slow rule that cannot cycle, and steps of this size
+  bool converged;      // and reached the tolerance
+  Care care;
   float alpha, beta;  // of conjugate gradients
   Part* part;         //                                   (npart x 1)
   Kept* kept;         //                                   (npart x 1)
@@ -206,6 +227,8 @@ struct VbdSolver {
   float* block_tail;  //                                    (nblock x 1)
   float* bend;        // packed                             (hinges x kBendFields)
   float* angle;       //                                    (hinges x 1)
+
+  Pairs pairs;
 
   // colliders
   Arena collider_arena;
@@ -242,6 +265,39 @@ static inline void run_vertex_pass(const VbdSolver* s, PoolJob pass) {
   pool_run(s->pool, pass, s, s->mesh->colour, s->mesh->ncolour);
 }
 
+static inline void write_record(float* records, int i, D3 a) {
+  float* record = records + (ptrdiff_t)i * kQuad;
+  record[0] = (float)a.x;
+  record[1] = (float)a.y;
+  record[2] = (float)a.z;
+}
+
+// Reads the record back, because an optimiser may drop a round trip through float.
+static inline D3 read_record(const volatile float* records, int i) {
+  const volatile float* record = records + (ptrdiff_t)i * kQuad;
+  return (D3){record[0], record[1], record[2]};
+}
+
+static inline void run_list_pass(const VbdSolver* s, PoolJob pass, int count) {
+  run_pass(s, pass, (Span){0, whole_packets(count) / kPacket});
+}
+
+static inline const VbdTouch* meet_of(const VbdSolver* s, int first, int second) {
+  return s->exchange->meet + (ptrdiff_t)first * s->mesh->npart + second;
+}
+
+// Features that share a vertex never collide.
+static inline bool can_meet(const VbdSolver* s, const Feature* a, const Feature* b) {
+  bool shared = false;
+  for (int k = 0; k < 3; k++) shared |= (a->vert[0] == b->vert[k]) | (a->vert[1] == b->vert[k]);
+  return !shared && meet_of(s, a->part, b->part)->enabled;
+}
+
+// Where vertex `i` is at the start of the substep.
+static inline D3 start_of(const VbdSolver* s, int i) {
+  return d3_load(s->state->pos, s->mesh->source[i]);
+}
+
 // A vector field of a single item, for the passes that work in double precision.
 static inline D3 field_load(const float* item, int field) {
   const float* p = item + (ptrdiff_t)field * kPacket;
@@ -257,11 +313,12 @@ static inline void field_store(float* item, int field, D3 a) {
 
 //---------------------------------- transfer.c ----------------------------------------------------
 
-// Sets the constants of the substep from..to, and loads the state and the first guess.
-void substep_load(VbdSolver* s, double from, double to);
+// Sets the constants of the substep from..to, and loads the state and the first guess. Returns
+// false if they are not finite.
+bool substep_load(VbdSolver* s, double from, double to);
 
 // Writes the substep's result to the state, and what its contacts did to the report.
-void substep_commit(const VbdSolver* s, bool converged, VbdReport* report);
+void substep_commit(const VbdSolver* s, VbdReport* report);
 
 //---------------------------------- detect.c ------------------------------------------------------
 
@@ -300,6 +357,10 @@ Descent descend(VbdSolver* s, double target, int budget);
 
 // Sets each free deformable's shift, which makes its change of momentum equal to the impulse on it.
 void restore_momentum(const VbdSolver* s);
+
+// Brings the pairs up to date with the round's change. Adds their squared force error, J, to
+// `broken`, and returns whether any was overshot.
+bool follow_pairs(const VbdSolver* s, double* broken);
 
 // Adds what the last round left unbalanced to the force that the next substep inherits.
 void carry_leftover(const VbdSolver* s);

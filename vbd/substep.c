@@ -77,17 +77,22 @@ static Progress apply_change(const VbdSolver* s) {
   run_vertex_pass(s, s->kernels->vertex_apply);
   total_by_part(s, kApplySums);
   Progress progress = {.sane = true};
+  double scales = 0;
   for (int p = 0; p < s->mesh->npart; p++) {
     const double* total = totals_of(s, p);
     double inertia = s->mesh->part[p].measure * s->part[p].inertia, far = kBlownUp * s->h;
     progress.sane &= total[kSumMoved] <= inertia * far * far && isfinite(total[kSumBroken]);
     if (inertia == 0) continue;
     double scale = scale_of(s, p, total[kSumMoved], gravity_of(s));
+    scales += scale;
     progress.change = d_max(progress.change, sqrt(total[kSumChange] / scale));
     progress.broken = d_max(progress.broken, sqrt(total[kSumBroken] / scale));
     progress.sunk |= total[kSumSunk] > 0;
     progress.astray |= total[kSumAstray] > 0 && s->exchange->ncollider > 0;
   }
+  double broken = 0;
+  progress.sunk |= follow_pairs(s, &broken);
+  if (broken != 0) progress.broken = d_max(progress.broken, sqrt(broken / scales));
   return progress;
 }
 
@@ -128,24 +133,34 @@ static Progress take_round(VbdSolver* s, int round, double last_change, VbdRepor
   return progress;
 }
 
+// Bold rounds speed slides up but can cycle, and cautious ones do neither, so later they alternate.
+static Care care_of(int round) {
+  if (round < kBoldRounds) return (Care){1, false};
+  return (Care){round < kRounds / 2 ? 0.6f : 0.3f, (round - kBoldRounds) % 2 == 0};
+}
+
 VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   const VbdOptions* options = &s->exchange->options;
   VbdReport report = {.outcome = kVbdMissed};
-  substep_load(s, from, to);
+  s->care = care_of(0);
+  if (!substep_load(s, from, to)) return (VbdReport){.outcome = kVbdDiverged};
   begin_elements(s);
-  Progress progress = {.change = INFINITY, .astray = true};
+  if (!detect_contacts(s) || pairs_find(s, true) == kPairsNoMemory)
+    return (VbdReport){.outcome = kVbdNoMemory};
+  Progress progress = {.change = INFINITY};
   for (int round = 0; round < (patient ? kPatientRounds : kRounds); round++) {
-    s->pace = round < kBoldRounds ? 1 : round < kRounds / 2 ? 0.6f : 0.3f;
+    s->care = care_of(round);
     if (progress.astray && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
     progress = take_round(s, round, progress.change, &report);
-    if (!progress.sane) report.outcome = kVbdDiverged;
-    if (progress.sane && report.residual <= options->tolerance && !progress.astray &&
-        !progress.sunk) {
-      report.outcome = kVbdConverged;
-      carry_leftover(s);
-    }
-    if (report.outcome != kVbdMissed || (options->sweeps && report.sweeps >= options->sweeps))
-      break;
+    if (!progress.sane) return (VbdReport){.outcome = kVbdDiverged, .sweeps = report.sweeps};
+
+    // look for more pairs before accepting the motion, and early if it has changed much
+    bool solved = report.residual <= options->tolerance && !progress.astray && !progress.sunk;
+    PairsOutcome pairs = solved || round % 2 == 1 ? pairs_find(s, false) : kPairsHold;
+    if (pairs == kPairsNoMemory) return (VbdReport){.outcome = kVbdNoMemory};
+    s->converged = solved && pairs == kPairsHold;
+    if (s->converged || (options->sweeps && report.sweeps >= options->sweeps)) break;
   }
+  if (s->converged) report.outcome = kVbdConverged;
   return report;
 }

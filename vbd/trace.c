@@ -6,10 +6,6 @@ enum { kMostSamples = 32 };
 // Planes whose normals have a greater cosine are taken for one.
 static const double kSamePlane = 0.995;
 
-static Plane plane_at(D3 point, Nearest nearest) {
-  return (Plane){nearest.normal, d3_dot(nearest.normal, point) - nearest.distance};
-}
-
 // Advances to the tangent plane again and again. That ends at the first touch, or at a plane that
 // the whole path clears, so a vertex neither tunnels nor catches on a plane beyond the shape.
 static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* path, Plane* plane) {

@@ -34,19 +34,6 @@ static void set_constants(VbdSolver* s) {
   }
 }
 
-static void write_record(float* records, int i, D3 a) {
-  float* record = records + (ptrdiff_t)i * kQuad;
-  record[0] = (float)a.x;
-  record[1] = (float)a.y;
-  record[2] = (float)a.z;
-}
-
-// Reads the record back, because an optimiser may drop a round trip through float.
-static D3 read_record(const volatile float* records, int i) {
-  const volatile float* record = records + (ptrdiff_t)i * kQuad;
-  return (D3){record[0], record[1], record[2]};
-}
-
 static bool is_free(const VbdMesh* mesh, int i) {
   return mesh->vert[packed(i, kVertFields, kVertFree)] != 0;
 }
@@ -74,6 +61,7 @@ static void load_pass(const void* context, int begin, int end) {
   const VbdState* state = s->state;
   for (int c = begin; c < end; c++) {
     const Chunk chunk = s->mesh->chunk[c];
+    bool finite = true;
     *chunk_sum(s, c, 0) = s->part[chunk.part].solid && load_form(s, chunk);
     for (int i = chunk.begin; i < chunk.end && s->mesh->source[i] >= 0; i++) {
       int v = s->mesh->source[i];
@@ -89,43 +77,57 @@ static void load_pass(const void* context, int begin, int end) {
       write_record(s->high, i, pos);
       write_record(s->low, i, d3_sub(pos, read_record(s->high, i)));
       write_record(s->moved, i, d3_add(coast, offset));
+      D3 goal = d3_add(pos, d3_add(coast, offset));
+      finite &= d3_dot(goal, goal) + d3_dot(pos, pos) < 1e24;
     }
+    *chunk_sum(s, c, 1) = finite;
   }
 }
 
-void substep_load(VbdSolver* s, double from, double to) {
+bool substep_load(VbdSolver* s, double from, double to) {
   s->from = from;
   s->to = to;
   s->h = (to - from) * s->exchange->duration;
   set_constants(s);
   run_vertex_pass(s, load_pass);
+  bool finite = true;
   for (int c = 0; c < s->mesh->vertices.end; c++) {
     if (*chunk_sum(s, c, 0) != 0) s->kept[s->mesh->chunk[c].part].valid = false;
+    finite &= *chunk_sum(s, c, 1) != 0;
   }
+  return finite;
 }
 
-// Keeps the strongest contact forces of a vertex, strongest first, and tallies them all.
-static void remember_contacts(const VbdSolver* s, int i, double* slot, VbdReport* tally) {
+// Puts a force among a vertex's slots, which are kept strongest first.
+static void remember(double* slot, double key, D3 force) {
   const size_t size = kVbdSlotSize * sizeof(double);
-  double strength[kVbdSlots] = {0};
-  if (slot[0] != 0) memset(slot, 0, kVbdSlots * size);
+  ptrdiff_t k = kVbdSlots;
+  for (; k > 0; k--) {
+    D3 weaker = d3_load(slot + (k - 1) * kVbdSlotSize + 1, 0);
+    if (!(d3_dot(force, force) > d3_dot(weaker, weaker))) break;
+  }
+  if (k == kVbdSlots) return;
+  memmove(slot + (k + 1) * kVbdSlotSize, slot + k * kVbdSlotSize,
+          (size_t)(kVbdSlots - 1 - k) * size);
+  slot[k * kVbdSlotSize] = key;
+  d3_store(slot + k * kVbdSlotSize + 1, 0, force);
+}
+
+// Keeps the strongest contact forces of a vertex, and tallies those with colliders.
+static void remember_contacts(const VbdSolver* s, int i, double* slot, VbdReport* tally) {
+  if (slot[0] != 0) memset(slot, 0, sizeof(double) * kVbdSlots * kVbdSlotSize);
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
     const float* contact = s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
     D3 force = field_load(contact, kContactLawful);
-    double squared = d3_dot(force, force);
-    tally->contacts += squared > 0;
+    tally->contacts += d3_dot(force, force) > 0;
     tally->squeezed |= contact[packed(0, 0, kContactSqueezed)] != 0;
-    ptrdiff_t k = kVbdSlots;
-    while (k > 0 && squared > strength[k - 1]) k--;
-    if (k == kVbdSlots) continue;
-    for (ptrdiff_t j = kVbdSlots - 1; j > k; j--) {
-      memcpy(slot + j * kVbdSlotSize, slot + (j - 1) * kVbdSlotSize, size);
-      strength[j] = strength[j - 1];
-    }
-    strength[k] = squared;
-    slot[k * kVbdSlotSize] = contact[(ptrdiff_t)kContactKey * kPacket];
-    d3_store(slot + k * kVbdSlotSize + 1, 0, force);
+    remember(slot, contact[packed(0, 0, kContactKey)], force);
   }
+  if (s->pairs.list.count == 0 || !s->converged) return;
+  D3 sides[2];
+  pairs_sum_sides(s, i, sides);
+  remember(slot, kSurfaceKey, sides[0]);
+  remember(slot, kSurfaceKey, sides[1]);
 }
 
 // The elements balanced everything else.
@@ -161,17 +163,32 @@ static void commit_pass(const void* context, int begin, int end) {
   }
 }
 
-void substep_commit(const VbdSolver* s, bool converged, VbdReport* report) {
+void substep_commit(const VbdSolver* s, VbdReport* report) {
+  carry_leftover(s);
+
   // Repeating the acceleration is a good guess in smooth motion, and a bad one after an impact or a
   // rough solve, whose error it would amplify. Trust it as far as it was right this time.
   for (int p = 0; p < s->mesh->npart; p++) {
     const double* total = totals_of(s, p);
     double larger = d_max(total[kSumLast], total[kSumSize]);
-    s->state->trend[p] = converged && larger > 0 ? d_clamp(total[kSumTrend] / larger, 0, 1) : 0;
+    s->state->trend[p] = s->converged && larger > 0 ? d_clamp(total[kSumTrend] / larger, 0, 1) : 0;
+  }
+
+  // only a substep whose every pair was tested and held is sure to leave no new tangle
+  bool sure = s->converged && pairs_enabled(s) && s->pairs.ntangle == 0;
+  for (int p = 0; p < s->mesh->npart; p++) sure &= !s->part[p].collapsed;
+  *s->state->untangled = sure;
+  if (s->pairs.ntangle > report->crossings) {
+    report->crossings = s->pairs.ntangle;
+    memcpy(report->crossed, s->pairs.crossed, sizeof(report->crossed));
   }
 
   run_vertex_pass(s, commit_pass);
   report->contacts = 0;
+  for (int i = 0; i < s->pairs.list.count; i++) {
+    D3 force = field_load(s->pairs.list.contact + packed(i, kContactFields, 0), kContactLawful);
+    report->contacts += d3_dot(force, force) > 0;
+  }
   for (int c = 0; c < s->mesh->vertices.end; c++) {
     report->contacts += (int)*chunk_sum(s, c, 0);
     report->squeezed |= *chunk_sum(s, c, 1) != 0;

@@ -36,13 +36,14 @@ enum {
 // Everything that one substep hands to the next. Vertices are numbered through all deformables, in
 // the order of their VbdRest. The caller owns the memory.
 typedef struct {
-  double* pos;    // m                                      (nvert x 3)
-  double* vel;    // m/s                                    (nvert x 3)
-  double* acc;    // m/s^2, seeds the next solve            (nvert x 3)
-  double* inner;  // m/s^2, the part of acc due to elements  (nvert x 3)
-  double* form;   // m, shape at a solid's last Hessian      (nvert x 3)
-  double* slot;   // contact multipliers                    (nvert x kVbdSlots x kVbdSlotSize)
-  double* trend;  // how well acc predicts the next, 0..1   (npart x 1)
+  double* pos;        // m                                      (nvert x 3)
+  double* vel;        // m/s                                    (nvert x 3)
+  double* acc;        // m/s^2, seeds the next solve            (nvert x 3)
+  double* inner;      // m/s^2, the part of acc due to elements  (nvert x 3)
+  double* form;       // m, shape at a solid's last Hessian      (nvert x 3)
+  double* slot;       // contact multipliers                    (nvert x kVbdSlots x kVbdSlotSize)
+  double* trend;      // how well acc predicts the next, 0..1   (npart x 1)
+  double* untangled;  // 1 if surfaces are known not to intersect (1 x 1)
 } VbdState;
 
 //---------------------------------- inputs of one exchange ----------------------------------------
@@ -105,7 +106,7 @@ typedef struct {
   double belt[6];  // linear and angular velocity of the surface, in the shape's frame
 } VbdCollider;
 
-// How one deformable meets one collider.
+// How a deformable meets a collider or a deformable.
 typedef struct {
   bool enabled;
   double distance;  // from the surface, at which vertices come to rest
@@ -128,6 +129,7 @@ typedef struct {
   int ncollider;
   const VbdCollider* collider;  //                          (ncollider x 1)
   const VbdTouch* touch;        //                          (npart x ncollider)
+  const VbdTouch* meet;         // between deformables, or NULL       (npart x npart)
   VbdOptions options;
 } VbdExchange;
 
@@ -150,6 +152,8 @@ typedef struct {
   int sweeps;       // including those of discarded substeps
   int contacts;     // carrying force at the end
   bool squeezed;    // a vertex was held inside a collider
+  int crossings;    // most edges through triangles at the start of a substep
+  int crossed[2];   // deformables of the first of them
 } VbdReport;
 
 // Returns NULL when memory runs out. The mesh must outlive the solver.

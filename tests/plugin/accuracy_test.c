@@ -19,8 +19,12 @@ static int sweeps_over(Sim sim, int steps) {
   return sweeps;
 }
 
-Test(accuracy, the_residual_matches_the_error_against_a_converged_solve) {
+// Returns the largest error of a step.
+static double compare_with_converged(double radius) {
   Sim sim = drape(NULL), tight = drape(numeric_option("tolerance", 0.0005));
+  sim.m->geom_size[0] = tight.m->geom_size[0] = radius;
+  sim.m->body_pos[5] = tight.m->body_pos[5] = radius + 0.02;
+  double largest = 0;
   const double* acc = state_view(sim.m, 1, sim.d->plugin_state).solver.acc;
   const double* exact = state_view(tight.m, 1, tight.d->plugin_state).solver.acc;
   const int count = 3 * 14 * 14;
@@ -33,12 +37,20 @@ Test(accuracy, the_residual_matches_the_error_against_a_converged_solve) {
     double difference[3 * 14 * 14];
     mju_sub(difference, acc, exact, count);
     double error = mju_norm(difference, count) / (14 * GRAVITY + mju_norm(exact, count));
-    cr_expect_lt(error, 3 * stats_of(sim).tolerance, "step %d: %g", k, error);
+    largest = fmax(largest, error);
     errors += error;
     residuals += stats_of(sim).residual;
   }
   cr_expect(errors < residuals && errors > residuals / 10, "%g against %g", errors, residuals);
   cr_expect_leq(stats_of(sim).peak_residual, 0.025);
+  return largest;
+}
+
+// On the small ball, edges and faces touch too. How far they have stiffened depends on the path of
+// the solve, so there the converged answer is not unique, and only the mean error is compared.
+Test(accuracy, the_residual_matches_the_error_against_a_converged_solve) {
+  cr_expect_lt(compare_with_converged(0.15), 3 * 0.025);
+  compare_with_converged(0.05);
 }
 
 Test(accuracy, a_looser_tolerance_takes_fewer_sweeps) {

@@ -84,9 +84,15 @@ Test(config, elements_must_have_a_size) {
 }
 
 Test(config, vertices_are_limited) {
-  REFUSED("over the limit of 250000",
-          .mesh = "type='grid' dim='2' count='125001 2 1' spacing='.01 .01 .01'",
-          .extra = "<size memory='64M'/>");
+  // only the first three are used, which keeps MuJoCo's compiler quick
+  static char zeros[6 * 249998 + 1];
+  for (size_t k = 0; k < sizeof(zeros) - 1; k++) zeros[k] = k % 2 ? '0' : ' ';
+  const char* extra = text(
+      "<worldbody><body name='huge'><plugin instance='stuff'/></body></worldbody>"
+      "<deformable><flex name='big' body='huge' vertex='0 0 0 1 0 0 0 1 0%s' element='0 1 2'>"
+      "<contact contype='0' conaffinity='0'/></flex></deformable>",
+      zeros);
+  expect_refusal(setup_xml((Setup){.extra = extra}), "body 'huge'", "over the limit of 250000");
 }
 
 Test(config, options_must_be_known_and_in_range) {

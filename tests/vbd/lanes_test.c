@@ -5,12 +5,15 @@
 
 #include "tests/rig.h"
 
-// A pinned, stiff sheet in the wind and a block, both landing on a ball that moves.
+// A pinned, stiff sheet in the wind and a block, which lands on it, over a ball that moves.
 static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
   rig_add(rig, 2, 45, (VbdMaterial){0.2, 500, 0.3, 2e-4, 0.001});
   rig_add(rig, 3, 5, (VbdMaterial){1000, 3e4, 0.4, 0, 0.001});
   ((bool*)rig->rest[0].pinned)[44] = true;
   rig_start(rig);
+  for (int v = rig->rest[0].nvert; v < rig->nvert; v++) rig->state.pos[3 * v + 2] += 0.006;
+  const VbdTouch meet[4] = {
+      {true, 0.002, 0.5}, {true, 0.002, 0.5}, {true, 0.002, 0.5}, {true, 0.002, 0.5}};
   VbdCollider ball = {.key = 1, .shape = {.type = kVbdSphere, .size = {0.1}}};
   const VbdTouch touch[2] = {{true, 0.001, 0.5}, {true, 0.001, 0.5}};
   VbdExchange* exchange = &rig->exchange;
@@ -20,9 +23,10 @@ static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
   exchange->ncollider = 1;
   exchange->collider = &ball;
   exchange->touch = touch;
+  exchange->meet = meet;
   exchange->options.threads = threads;
 
-  int contacts = 0;
+  int contacts = 0, pairs = 0;
   ball.motion.to = (VbdPose){{0.02, 0.02, -0.104}, {1, 0, 0, 0}};
   for (int step = 0; step < 15; step++) {
     if (cold) {
@@ -35,8 +39,10 @@ static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
     VbdReport report = vbd_advance(rig->solver, exchange, &rig->state);
     cr_assert_eq(report.outcome, kVbdConverged);
     contacts += report.contacts;
+    pairs += rig->solver->pairs.list.count;
   }
   cr_assert_gt(contacts, 100);
+  cr_assert_gt(pairs, 100);
   cr_assert(rig->solver->stiff_bending);
   cr_assert_eq(rig->solver->pool != NULL, threads > 1);
 }

@@ -52,7 +52,7 @@ typedef struct {
 } Breach;
 
 // Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
-KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, float pace,
+KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, Care care,
                            Breach* breach) {
   V3 normal = get3(contact, kContactNormal);
   Lane k = most(get(contact, kContactStiffness), inertia + TINY);
@@ -75,9 +75,9 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, f
   V3 lawful = mix2(normal, load, along, least(size, limit));
 
   Friction friction = {anchor, sym_identity(splat(0)), kt};
-  if (pace < 1) {
-    // friction and load can chase each other, so the limit follows the load only part of the way
-    limit = limit * pace + get(contact, kContactLimit) * (1 - pace);
+  // friction and load can chase each other, so the limit may follow the load only part of the way
+  limit = limit * care.pace + get(contact, kContactLimit) * (1 - care.pace);
+  if (care.slacken) {
     friction = slacken(friction, limit);
   } else {
     // a slide that reverses has passed through sticking
@@ -97,7 +97,7 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, f
 KERNEL Breach update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
   Breach breach = {zero3(), splat(0)};
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
-    update_contact(contact_of(s, row, i), offset, change, inertia, s->pace, &breach);
+    update_contact(contact_of(s, row, i), offset, change, inertia, s->care, &breach);
   }
   return breach;
 }

@@ -1,12 +1,14 @@
 // The lane type on which every kernel is written. VBD_LANES picks it: 8 (AVX2), 4 (any processor)
 // or 1 (a plain float). Only correctly rounded operations appear, so all three give the same bits.
 //
-// A Mask comes from comparing lanes, combines with & and |, and is used only through pick().
+// A Mask comes from comparing lanes, combines with & and |, and is used only through pick(),
+// and through any() to skip work that would change no lane.
 
 #ifndef MJVBD_VBD_KERNELS_LANE_H_
 #define MJVBD_VBD_KERNELS_LANE_H_
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "vbd/packet.h"
@@ -60,6 +62,10 @@ KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return _mm256_blendv_ps(no, yes, (Lane)mask);
 }
 
+KERNEL bool any(Mask mask) {
+  return _mm256_movemask_ps((Lane)mask);
+}
+
 KERNEL Lane root(Lane a) {
   return _mm256_sqrt_ps(a);
 }
@@ -88,6 +94,10 @@ KERNEL Lane splat(float a) {
 
 KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return (Lane)((mask & (Mask)yes) | (~mask & (Mask)no));
+}
+
+KERNEL bool any(Mask mask) {
+  return mask[0] | mask[1] | mask[2] | mask[3];
 }
 
 KERNEL Lane root(Lane a) {
@@ -123,6 +133,10 @@ KERNEL Lane splat(float a) {
 
 KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return mask ? yes : no;
+}
+
+KERNEL bool any(Mask mask) {
+  return mask;
 }
 
 KERNEL Lane root(Lane a) {

@@ -10,6 +10,7 @@
 #define MJVBD_VBD_KERNELS_SWEEP_H_
 
 #include "vbd/kernels/access.h"
+#include "vbd/kernels/pair.h"
 
 // The blocks of the neighbours before a vertex, or after it, times their records.
 KERNEL V3 pull_of(const VbdSolver* s, int i, bool after, const float* records) {
@@ -36,6 +37,7 @@ KERNEL void sweep_begin(const VbdSolver* s, const Part* part, int i, Lane* sum) 
   float* descent = descent_of(s, i);
   Sym block = sym_add(get_sym(system, kSystemTie), get_sym(system, kSystemElastic));
   if (s->stiff_bending) block = sym_shift(block, bend_bound(s, part, i));
+  if (s->pairs.list.count) block = sym_add(block, get_sym(system, kSystemPairs));
 
   // a pinned vertex has zero for an inverse
   Lane free = vertex_field(s, i, kVertFree), floor = inertia_of(s, part, i) + (1.f - free);
@@ -70,6 +72,10 @@ KERNEL void sweep_forward(const VbdSolver* s, const Part* part, int i, Lane* sum
   if (s->stiff_bending) {
     extra = sub(extra, unpack(sum_listed(&s->mesh->hinge_corners, i, s->corner, kQuad)));
     extra = step(extra, direction, -bend_bound(s, part, i));
+  }
+  if (s->pairs.list.count) {
+    extra = sub(extra, add(pair_force_on(s, i),
+                           sym_times(get_sym(system_of(s, i), kSystemPairs), direction)));
   }
   V3 swept = solve(get_sym(descent, kDescentFactors), add(get3(descent, kDescentProduct), extra));
   write3(s->forward, i, swept);
@@ -117,7 +123,13 @@ KERNEL void vertex_leftover(const VbdSolver* s, const Part* part, int i) {
   }
 
   // -outer becomes the inherited force, of which the next substep applies only a share
-  put3(system, kSystemOuter, step(get3(system, kSystemOuter), left, splat(-1 / (1 - INNER_SHARE))));
+  V3 outer = get3(system, kSystemOuter), carried = step(outer, left, splat(-1 / (1 - INNER_SHARE)));
+
+  // A large leftover would be amplified. It is in the elements' force or else in the pairs', so the
+  // smaller of the two ways to tell the elements' force is the safe one.
+  V3 direct = sub(outer, left);
+  if (!s->converged) carried = pick3(dot(direct, direct) < dot(outer, outer), direct, outer);
+  put3(system, kSystemOuter, carried);
 }
 
 #endif  // MJVBD_VBD_KERNELS_SWEEP_H_

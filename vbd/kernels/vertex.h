@@ -5,6 +5,7 @@
 
 #include "vbd/kernels/access.h"
 #include "vbd/kernels/contact.h"
+#include "vbd/kernels/pair.h"
 
 // The sum of the Hessian records that a table lists for item `i`.
 KERNEL M3 sum_blocks(const VbdSolver* s, const Table* table, int i) {
@@ -51,6 +52,10 @@ KERNEL void vertex_balance(const VbdSolver* s, const Part* part, int i, Lane* su
     tie = sym_add(tie, get_sym(contact_of(s, row, i), kContactSpring));
   }
 
+  if (s->pairs.list.count) {
+    force = add(force, pair_force_on(s, i));
+    put_sym(system, kSystemPairs, pair_stiffness_on(s, i));
+  }
   put3(system, kSystemOuter, force);
 
   V3 inner = unpack(quads_add(sum_listed(&s->mesh->corners, i, s->corner, kQuad),

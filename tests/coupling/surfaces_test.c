@@ -1,0 +1,218 @@
+// Surfaces against each other, and edges and faces against geoms.
+
+#include <string.h>
+
+#include "tests/rig.h"
+#include "tests/support.h"
+
+#define NET "type='grid' dim='2' count='5 5 1' spacing='.04 .04 .04'"
+
+// Another carrier of the same instance.
+static const char* twin(int id, const char* mesh, const char* pose) {
+  return text(
+      "<body name='twin%d' %s><flexcomp name='twin%d' %s radius='.001' rigid='true'>"
+      "<contact contype='0' conaffinity='0' friction='.4'/></flexcomp>"
+      "<plugin instance='stuff'/></body>",
+      id, pose, id, mesh);
+}
+
+static double volume(D3 a, D3 b, D3 c, D3 d) {
+  return d3_dot(d3_sub(d, a), d3_cross(d3_sub(b, a), d3_sub(c, a)));
+}
+
+static bool passes_through(D3 p, D3 q, const D3* t) {
+  if (volume(t[0], t[1], t[2], p) * volume(t[0], t[1], t[2], q) > -1e-26) return false;
+  double a = volume(p, q, t[0], t[1]), b = volume(p, q, t[1], t[2]), c = volume(p, q, t[2], t[0]);
+  return a * b > 0 && b * c > 0;
+}
+
+// Tests every edge against every triangle, in a model that has only cloth.
+static int crossings(Sim sim) {
+  const mjModel* m = sim.m;
+  int count = 0;
+  for (int k = 0; k < m->nflex * m->nflex; k++) {
+    int f = k / (int)m->nflex, g = k % (int)m->nflex;
+    for (int t = 0; t < m->flex_elemnum[g]; t++) {
+      const int* v = m->flex_elem + m->flex_elemdataadr[g] + 3 * t;
+      D3 corner[3];
+      for (int j = 0; j < 3; j++) corner[j] = vertex(sim, m->flex_vertadr[g] + v[j]);
+      for (int e = 0; e < m->flex_edgenum[f]; e++) {
+        const int* end = m->flex_edge + 2 * (m->flex_edgeadr[f] + e);
+        count += passes_through(vertex(sim, m->flex_vertadr[f] + end[0]),
+                                vertex(sim, m->flex_vertadr[f] + end[1]), corner);
+      }
+    }
+  }
+  return count;
+}
+
+// The most crossings seen in ten looks.
+static int run_watching(Sim sim, double seconds) {
+  int most = 0;
+  for (int k = 0; k < 10; k++) {
+    run(sim, seconds / 10);
+    int now = crossings(sim);
+    most = now > most ? now : most;
+  }
+  return most;
+}
+
+static bool healthy(Sim sim) {
+  return mjvbd_check(sim.m, sim.d, NULL, 0) == MJVBD_OK;
+}
+
+Test(surfaces, aligned_sheets_land_in_order_one_thickness_apart) {
+  const char* world = FLOOR;
+  for (int k = 0; k < 4; k++)
+    world = text("%s%s", world, twin(k, NET, text("pos='0 0 %g'", 0.03 * (k + 1))));
+  Sim sim = LOAD(.mesh = NET, .body = "pos='0 0 .15'", .world = world);
+  run(sim, 0.4);
+  for (int v = 0; v < 125; v++) {
+    int layer = v / 25;
+    EXPECT_NEAR(vertex(sim, v).z, 0.001 + 0.002 * layer, 1e-4);
+  }
+  cr_expect(healthy(sim));
+}
+
+Test(surfaces, seeded_drops_never_cross_but_do_without_contact) {
+  for (uint64_t trial = 0, seed = 7; trial < 4; trial++) {
+    const char* poses[3];
+    for (int k = 0; k < 3; k++) {
+      D3 turn = d3_scale(noise3(&seed), 80);
+      poses[k] = text("pos='%g 0 %g' euler='%g %g %g'", 0.03 * noise(&seed), 0.17 + 0.21 * k,
+                      turn.x, turn.y, turn.z);
+    }
+    bool control = trial == 0;
+    Sim sim =
+        LOAD(.body = poses[0], .keys = control ? "contype=0;selfcontact=false;conaffinity=1" : "",
+             .world = text(FLOOR "<geom size='.03' pos='0 0 .03'/>%s%s", twin(1, SHEET, poses[1]),
+                           twin(2, SHEET, poses[2])));
+    cr_expect_eq(run_watching(sim, 0.5) > 0, control);
+    cr_expect(healthy(sim));
+  }
+}
+
+Test(surfaces, a_strip_folds_onto_itself_unless_selfcontact_is_off) {
+  for (int on = 0; on < 2; on++) {
+    Sim sim = LOAD(.mesh = "type='grid' dim='2' count='31 4 1' spacing='.01 .01 .01'",
+                   .world = FLOOR, .body = "pos='0 0 .16' euler='10 87 0'",
+                   .keys = on ? "bend=2e-7" : "bend=2e-7;selfcontact=false");
+    cr_expect_eq(run_watching(sim, 0.4) == 0, on);
+  }
+}
+
+Test(surfaces, a_strip_is_wrung_through_three_turns) {
+  Sim sim = LOAD(.mesh = "type='grid' dim='2' count='31 5 1' spacing='.01 .01 .01'",
+                 .keys = text("stretch=100;pin=%s", sequence(0, 1, 5)), .body = "mocap='true'",
+                 .option = WEIGHTLESS, .contact = "contype='0' conaffinity='0' friction='1'",
+                 .world =
+                     "<body mocap='true' pos='.13 0 0'><geom type='box' size='.025 .03 .005' "
+                     "pos='0 0 .0059'/>"
+                     "<geom type='box' size='.025 .03 .005' pos='0 0 -.0059'/></body>");
+  for (int k = 1; k <= 500; k++) {
+    mju_axisAngle2Quat(sim.d->mocap_quat, (double[]){1, 0, 0}, 3 * M_PI * k / 500);
+    mju_axisAngle2Quat(sim.d->mocap_quat + 4, (double[]){1, 0, 0}, -3 * M_PI * k / 500);
+    run(sim, 0.002);
+    if (k % 25 == 0) cr_assert_eq(crossings(sim), 0);
+  }
+
+  // count the turns that the strip's width makes along its length
+  double twist = 0;
+  for (int row = 0; row < 30; row++) {
+    D3 a = d3_sub(vertex(sim, 5 * row + 4), vertex(sim, 5 * row)),
+       b = d3_sub(vertex(sim, 5 * row + 9), vertex(sim, 5 * row + 5));
+    twist += atan2(a.y * b.z - a.z * b.y, a.y * b.y + a.z * b.z);
+  }
+  EXPECT_NEAR(twist / (2 * M_PI), 3, 0.05);
+}
+
+Test(surfaces, layers_that_fly_together_are_not_slowed) {
+  Sim sim = LOAD(.world = twin(0, SHEET, "pos='0 0 .0021'"), .option = "gravity='300 0 400'");
+  run(sim, 0.1);
+  D3 before = vertex(sim, 9);
+  mju_zero3(sim.m->opt.gravity);
+  run(sim, 0.1);
+  EXPECT_NEAR(d3_norm(d3_sub(vertex(sim, 9), before)) / 0.1, 50, 0.01);
+}
+
+Test(surfaces, a_fast_sheet_does_not_tunnel_through_another) {
+  Sim sim = LOAD(.mesh = NET, .body = "pos='0 0 .4' euler='8 0 30'", .option = "gravity='0 0 -500'",
+                 .world = text(FLOOR "%s", twin(0, SHEET, "pos='0 0 .001'")));
+  cr_expect_eq(run_watching(sim, 0.06), 0);
+  cr_expect_gt(vertex(sim, 64 + 12).z, 0.0025);
+}
+
+Test(surfaces, do_not_cross_even_when_the_solver_is_cut_short) {
+  Sim sim = LOAD(.body = "pos='0 0 .4' euler='40 10 30'", .option = "gravity='0 0 -100'",
+                 .extra = numeric_option("iterations", 1),
+                 .world = text(FLOOR "%s", twin(0, SHEET, "pos='0 0 .001'")));
+  cr_expect_eq(run_watching(sim, 0.2), 0);
+  mjvbdHealth health;
+  mjvbd_health(sim.m, sim.d, &health);
+  cr_expect(health.flags >> MJVBD_MISSED & 1 && !(health.flags >> MJVBD_TANGLED & 1));
+}
+
+Test(surfaces, cloth_on_cloth_sticks_and_then_slides) {
+  Sim sim = LOAD(.mesh = NET, .body = "pos='-.1 0 .0031' euler='0 0 20'",
+                 .world = text("<geom type='plane' size='1 1 1' friction='2'/>%s",
+                               twin(0, "type='grid' dim='2' count='15 6 1' spacing='.05 .05 .05'",
+                                    "pos='0 0 .001'")));
+  ease_gravity(sim, (D3){GRAVITY * 0.3, 0, -GRAVITY}, 0.4);
+  run(sim, 0.2);
+  double at[3] = {vertex(sim, 102).x};
+  run(sim, 1);
+  EXPECT_NEAR(vertex(sim, 102).x, at[0], 2e-6);
+  sim.m->opt.gravity[0] = GRAVITY * 0.6;
+  for (int k = 0; k < 3; k++) {
+    run(sim, 0.1);
+    at[k] = vertex(sim, 102).x;
+  }
+  EXPECT_NEAR((at[0] - 2 * at[1] + at[2]) / 0.01, 0.2 * GRAVITY, 0.1);
+}
+
+Test(surfaces, a_block_stands_on_another) {
+  Sim sim = LOAD(.mesh = BLOCK, .keys = "young=1e6", .body = "pos='.005 0 .11' euler='0 0 25'",
+                 .world = text(FLOOR "%s", twin(0, BLOCK, "pos='0 0 .031'")));
+  run(sim, 0.5);
+  EXPECT_NEAR(vertex(sim, 64 + 20).z, 0.063, 3e-4);
+  cr_expect(healthy(sim));
+}
+
+Test(surfaces, a_mesh_finer_than_its_thickness_rests) {
+  Sim sim = LOAD(.mesh = "type='grid' dim='2' count='6 6 1' spacing='.01 .01 .01' scale='.1 .1 .1'",
+                 .option = WEIGHTLESS, .contact = "contype='0' conaffinity='0' margin='.002'");
+  run(sim, 0.05);
+  cr_expect_lt(mjvbd_peak_strain(sim.m, sim.d), 1e-5);
+}
+
+Test(surfaces, sheets_that_start_crossed_are_named_and_gain_no_energy) {
+  Sim sim =
+      LOAD(.world = twin(0, SHEET, "pos='.003 .004 .001' euler='50 0 10'"), .option = WEIGHTLESS);
+  D3 before = vertex(sim, 0);
+  run(sim, 0.1);
+  cr_expect_eq(stats_of(sim).crossings, crossings(sim));
+  cr_expect_eq(warning_count, 1);
+  cr_expect(strstr(last_warning, "'twin0'") && strstr(last_warning, "'soft'") &&
+                strstr(last_warning, text("%d edges", crossings(sim))),
+            "%s", last_warning);
+  EXPECT_NEAR(d3_norm(d3_sub(vertex(sim, 0), before)), 0, 1e-5);
+  cr_expect(!healthy(sim));
+}
+
+Test(surfaces, thin_geoms_cannot_slip_between_the_vertices) {
+  const char* geoms[] = {"type='capsule' size='.001' fromto='.013 -.3 0 .013 .3 0'",
+                         "type='capsule' size='.001' fromto='.012 .005 -.3 .012 .005 0'",
+                         "type='box' size='.004 .004 .004' pos='.012 .005 -.007' euler='35 40 0'",
+                         "type='cylinder' size='.002 .1' pos='.012 .005 -.1'",
+                         "type='ellipsoid' size='.002 .002 .05' pos='.012 .005 -.05'",
+                         "type='mesh' mesh='spike' pos='.012 .005 0'"};
+  for (size_t k = 0; k < sizeof(geoms) / sizeof(*geoms); k++) {
+    Sim sim = LOAD(.mesh = NET, .body = "pos='0 0 .2'",
+                   .world = text("<geom %s friction='2'/>", geoms[k]),
+                   .extra =
+                       "<asset><mesh name='spike' vertex='0 0 0 .003 0 -.1 -.003 .003 -.1 -.003 "
+                       "-.003 -.1'/></asset>");
+    run(sim, 0.3);
+    cr_expect_gt(vertex(sim, 12).z, -0.03, "%s", geoms[k]);
+  }
+}
