@@ -39,7 +39,7 @@ static D3 corner_at(const Sweep* sweep, int k, double t) {
 // distance in `end`.
 static Snag edge_closest(const Sweep* sweep, double t) {
   D3 origin = corner_at(sweep, 0, t), side = d3_sub(corner_at(sweep, 1, t), origin);
-  double range[2] = {0, 1}, slope[2], u = 0;
+  double range[2] = {0, 1}, slope[2] = {0}, u = 0;
   Nearest nearest = {0};
   for (int k = 0; k < kMostBisections; k++) {
     // after the two ends, secants alternate with halvings, which no kink can stall
