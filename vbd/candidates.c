@@ -35,19 +35,22 @@ static bool still_complete(const VbdSolver* s) {
   const Pairs* pairs = &s->pairs;
   const Surface* surface = &s->mesh->surface;
   if (!pairs->valid || !same_rules(s)) return false;
-  for (int end = 0; end < 2; end++) {
-    double t = d_min((pairs->age + end * s->h) / pairs->horizon, 1);
-    D3 low = {INFINITY, INFINITY, INFINITY}, high = d3_scale(low, -1);
-    for (int k = 0; k < surface->count[kPoints]; k++) {
-      int i = surface->feature[kPoints][k].vert[0];
-      D3 error = d3_step(d3_sub(start_of(s, i), pairs->from[i]), read_record(pairs->ahead, i), -t);
-      if (end) error = d3_add(error, read_record(s->moved, i));
-      low = d3_min(low, error);
-      high = d3_max(high, error);
+  double t = d_min(pairs->age / pairs->horizon, 1);
+  double next = d_min((pairs->age + s->h) / pairs->horizon, 1);
+  D3 low[2] = {{INFINITY, INFINITY, INFINITY}, {INFINITY, INFINITY, INFINITY}};
+  D3 high[2] = {d3_scale(low[0], -1), d3_scale(low[0], -1)};
+  for (int k = 0; k < surface->count[kPoints]; k++) {
+    int i = surface->feature[kPoints][k].vert[0];
+    D3 gone = d3_sub(start_of(s, i), pairs->from[i]), ahead = read_record(pairs->ahead, i);
+    D3 error[2] = {d3_step(gone, ahead, -t),
+                   d3_step(d3_add(gone, read_record(s->moved, i)), ahead, -next)};
+    for (int end = 0; end < 2; end++) {
+      low[end] = d3_min(low[end], error[end]);
+      high[end] = d3_max(high[end], error[end]);
     }
-    if (!(d3_norm(d3_sub(high, low)) < 0.99 * pairs->skin)) return false;
   }
-  return true;
+  return d_max(d3_norm(d3_sub(high[0], low[0])), d3_norm(d3_sub(high[1], low[1]))) <
+         0.99 * pairs->skin;
 }
 
 // Whether the scene is crowded and calm, so that a thinner skin would pay.

@@ -53,6 +53,7 @@ void evaluate_hessian(const VbdSolver* s, bool exact) {
     part->assemble = !kept->valid || part->reform || kept->mu != part->mu ||
                      kept->lambda != part->lambda || kept->viscosity != part->viscosity;
     *kept = (Kept){part->solid, part->mu, part->lambda, part->viscosity};
+    part->reformed |= part->reform;
     any |= part->assemble;
   }
   if (!any) return;

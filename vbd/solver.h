@@ -160,6 +160,7 @@ typedef struct {
   bool joined;               // it has pairs with anything but itself
   bool measured, collapsed;  // a solid's elements were measured, and one is collapsed
   bool reform;               // its form is to be replaced by its present shape
+  bool reformed;             // it has been, in this substep
   bool assemble;             // its rows of the matrix are to be computed
 } Part;
 

@@ -155,7 +155,7 @@ static void commit_pass(const void* context, int begin, int end) {
       d3_store(state->vel, v, vel);
       d3_store(state->acc, v, d3_scale(kick, rate));
       d3_store(state->inner, v, inner_acceleration(s, chunk.part, i));
-      if (s->part[chunk.part].solid) d3_store(state->form, v, read_record(s->form, i));
+      if (s->part[chunk.part].reformed) d3_store(state->form, v, read_record(s->form, i));
       remember_contacts(s, i, state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize, &tally);
     }
     *chunk_sum(s, c, 0) = (float)tally.contacts;
