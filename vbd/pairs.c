@@ -7,6 +7,10 @@
 // A loaded pair sinks by this fraction of its distance.
 static const double kSink = 0.04;
 
+// How far a pair may stiffen. Against a collider it stops early, and then yields: between two pads
+// that close on it, it cannot hold, and a stiffer one would shoot the cloth out sideways.
+static const double kStiffest = 1e4, kStiffestOnCollider = 100;
+
 // A solid with an element under this fraction of its volume may be turning inside out. Its faces
 // must be free to pass through each other, or it could not recover.
 static const double kCollapsed = 0.4;
@@ -98,6 +102,15 @@ static double aim_of(const VbdSolver* s, Cursor at) {
                (1 + 2.5 * kSink) * found_field(s, at, kFoundStart));
 }
 
+// Whether pair `j` with a collider has given way over several substeps, and can stiffen no more.
+static bool is_yielding(const VbdSolver* s, Cursor at, const PairList* list, int j) {
+  return has_collider(at.family) &&
+         found_field(s, at, kFoundStart) <
+             HIT_FRACTION * s->pairs.candidates[at.family].distance[at.i] &&
+         list->contact[packed(j, kContactFields, kContactStiffness)] >=
+             list->fields[packed(j, kPairFields, kPairStiffest)];
+}
+
 // Counts the finds, and says whether any of them is a hit or a new pair that presses.
 static int survey(const VbdSolver* s, bool* broken) {
   const PairList* list = &s->pairs.list;
@@ -105,7 +118,8 @@ static int survey(const VbdSolver* s, bool* broken) {
   for (Cursor at = {0}; seek(s, &at); at.i++, count++) {
     while (old < list->count && compare_keys(list->key[old], key_at(s, at)) < 0) old++;
     bool known = old < list->count && compare_keys(list->key[old], key_at(s, at)) == 0;
-    *broken |= found_field(s, at, kFoundKind) == kHit ||
+    bool yielding = known && is_yielding(s, at, list, old);
+    *broken |= (found_field(s, at, kFoundKind) == kHit && !yielding) ||
                (!known && found_field(s, at, kFoundEnd) < (1 - kSink) * aim_of(s, at));
   }
   return count;
@@ -203,7 +217,8 @@ static void write_pair(const VbdSolver* s, Cursor at, bool known, PairList* list
   const float* found = s->pairs.candidates[at.family].found + packed(at.i, kFoundFields, 0);
   D3 normal = field_load(found, kFoundNormal);
   double aim = aim_of(s, at), sink = kSink * aim, pressed = d3_dot(sums.force, normal);
-  double stiffness = d_max(1 / sums.compliance, d_min(0.5 * pressed / sink, 1e5 / sums.mobility));
+  double stiffest = (collider ? kStiffestOnCollider : kStiffest) / sums.compliance;
+  double stiffness = d_clamp(0.5 * pressed / sink, 1 / sums.compliance, stiffest);
 
   // Pairs come and go too fast to be remembered. Each takes the load that its depth implies, and
   // the ratio of friction to load that its vertices had, which keeps a stuck sheet from creeping.
@@ -226,7 +241,9 @@ static void write_pair(const VbdSolver* s, Cursor at, bool known, PairList* list
   contact[packed(0, 0, kContactLimit)] = (float)(friction * d_max(d3_dot(force, normal), 0));
   contact[packed(0, 0, kContactGive)] = (float)(1.5 * sink);
   list->fields[packed(j, kPairFields, kPairInertia)] = (float)(1 / sums.mobility);
+  list->fields[packed(j, kPairFields, kPairStiffest)] = (float)stiffest;
   list->fields[packed(j, kPairFields, kPairSink)] = (float)sink;
+  contact[packed(0, 0, kContactSqueezed)] = is_yielding(s, at, list, j);
 }
 
 static void merge(VbdSolver* s) {

@@ -58,6 +58,7 @@ enum {
   kPairWeight,       // of each corner in the separation; they sum to zero
   kPairInertia = 4,  // of the separation
   kPairSink,         // the depth at which it should carry its load, m
+  kPairStiffest,     // N/m
   kPairBroken,       // its squared force error over its inertia, J
   kPairSunk,         // 1 if it was overshot
   kPairFields,

@@ -1,10 +1,28 @@
 #include "vbd/trace.h"
 
 // Samples along one path.
-enum { kMostSamples = 32 };
+enum { kMostSamples = 32, kMostHalvings = 10 };
 
 // Planes whose normals have a greater cosine are taken for one.
 static const double kSamePlane = 0.995;
+
+// A path that only grazes the shape, as over the seam between two flush boxes, takes the plane
+// where it comes closest. The plane of its first touch would be a ramp.
+static void graze(const VbdShape* shape, const Plane* faces, const Path* path, double reach,
+                  Plane* plane) {
+  D3 travel = d3_sub(path->end, path->start), point = path->end;
+  Nearest nearest = {0};
+  double low = 0, high = 1, t = 1;
+  for (int k = 0; k < kMostHalvings; k++, t = (low + high) / 2) {
+    point = d3_step(path->start, travel, t);
+    nearest = shape_nearest(shape, faces, point, reach);
+    if (nearest.distance < path->distance - touching(path)) return;
+    double rise = d3_dot(nearest.normal, travel), small = 0.01 * touching(path);
+    if (rise < small && (k == 0 || rise > -small)) break;
+    *(rise > 0 ? &high : &low) = t;
+  }
+  *plane = plane_at(point, nearest);
+}
 
 // Advances to the tangent plane again and again. That ends at the first touch, or at a plane that
 // the whole path clears, so a vertex neither tunnels nor catches on a plane beyond the shape.
@@ -19,6 +37,8 @@ static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* p
     if (end_gap >= 0 || gap < touching(path)) break;
     point = d3_step(point, d3_sub(path->end, point), gap / (gap - end_gap));
   }
+  if (end_gap < -0.01 * touching(path) && shape->type != kVbdPlane)
+    graze(shape, faces, path, reach, plane);
   return end_gap < path->slack;
 }
 

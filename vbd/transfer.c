@@ -188,6 +188,7 @@ void substep_commit(const VbdSolver* s, VbdReport* report) {
   for (int i = 0; i < s->pairs.list.count; i++) {
     D3 force = field_load(s->pairs.list.contact + packed(i, kContactFields, 0), kContactLawful);
     report->contacts += d3_dot(force, force) > 0;
+    report->squeezed |= s->pairs.list.contact[packed(i, kContactFields, kContactSqueezed)] != 0;
   }
   for (int c = 0; c < s->mesh->vertices.end; c++) {
     report->contacts += (int)*chunk_sum(s, c, 0);

@@ -53,6 +53,17 @@ Test(contact, friction_follows_mujocos_rules) {
   }
 }
 
+Test(contact, seams_between_flush_boxes_are_not_bumps) {
+  const char* tiles = "";
+  for (int k = 0; k < 9; k++) {
+    tiles = text("%s<geom type='box' size='1 .05 .01' pos='0 %g -.01' friction='.4'/>", tiles,
+                 0.1 * k - 0.1);
+  }
+  Sim sim = LOAD(.body = ON_FLOOR, .world = tiles);
+  EXPECT_NEAR(sliding_friction(sim), 0.4, 0.02);
+  for (int v = 0; v < 64; v++) EXPECT_NEAR(vertex(sim, v).z, 0.001, 2e-5);
+}
+
 Test(contact, a_heavy_load_does_not_sink_and_a_landing_does_not_bounce) {
   Sim sim = LOAD(.keys = "mass=50", .body = "pos='0 0 .2'", .world = FLOOR);
   run(sim, 0.21);

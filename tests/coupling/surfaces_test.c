@@ -216,3 +216,19 @@ Test(surfaces, thin_geoms_cannot_slip_between_the_vertices) {
     cr_expect_gt(vertex(sim, 12).z, -0.03, "%s", geoms[k]);
   }
 }
+
+Test(surfaces, pads_that_close_past_the_cloth_hold_it_and_are_flagged) {
+  const char* pad =
+      "<body mocap='true' pos='0 0 %g'><geom type='box' size='.015 .015 .003'/></body>";
+  Sim sim = LOAD(.mesh = "type='grid' dim='2' count='11 11 1' spacing='.01 .01 .01'",
+                 .option = WEIGHTLESS, .world = text("%s%s", text(pad, 0.004), text(pad, -0.004)));
+  for (int k = 0; k < 200; k++) {
+    sim.d->mocap_pos[2] = fmax(0.004 - 1e-5 * k, 0.0033);
+    sim.d->mocap_pos[5] = -sim.d->mocap_pos[2];
+    sim.m->opt.gravity[0] = k > 50 ? GRAVITY : 0;
+    run(sim, 0.002);
+    cr_assert_lt(mjvbd_peak_strain(sim.m, sim.d), 0.2);
+  }
+  EXPECT_NEAR(vertex(sim, 60).x, 0, 0.002);
+  cr_expect_eq(mjvbd_check(sim.m, sim.d, NULL, 0), MJVBD_DEGRADED);
+}

@@ -8,9 +8,6 @@
 #include "vbd/kernels/contact.h"
 #include "vbd/kernels/narrow.h"
 
-// The stiffest that a pair gets, over its inertia.
-#define STIFFEST_PAIR 1e5f
-
 KERNEL float* pair_of(const VbdSolver* s, int i) {
   return s->pairs.list.fields + packed(i, kPairFields, 0);
 }
@@ -55,7 +52,7 @@ KERNEL void update_pair(const VbdSolver* s, int i, V3 change) {
   Lane inertia = get(pair, kPairInertia), k = get(contact, kContactStiffness);
   V3 force = sub(get3(contact, kContactForce), sym_times(get_sym(contact, kContactSpring), change));
   Lane needed = dot(force, get3(contact, kContactNormal)) / (get(pair, kPairSink) + 1e-18f);
-  Lane stiffer = most(least(needed, STIFFEST_PAIR * inertia), k);
+  Lane stiffer = most(least(needed, get(pair, kPairStiffest)), k);
   put(contact, kContactStiffness, pick(needed > 2.f * k, stiffer, k));
 
   Breach breach = {zero3(), splat(0)};
