@@ -49,6 +49,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(vbd PUBLIC VBD_HAVE_AVX2)
 endif()
 
+# The kernels keep more values alive than there are registers, so scheduling for that pays.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT MJVBD_SANITIZE)
+  target_compile_options(vbd PRIVATE -O3)
+  if(TARGET vbd_avx2)
+    target_compile_options(vbd_avx2 PRIVATE -O3 -fno-tree-ter -fschedule-insns -fsched-pressure)
+  endif()
+endif()
+
 # The plugin.
 add_library(mjvbd SHARED
   coupling/colliders.c coupling/health.c coupling/poses.c coupling/state.c coupling/world.c
