@@ -218,7 +218,10 @@ static void write_pair(const VbdSolver* s, Cursor at, bool known, PairList* list
   D3 normal = field_load(found, kFoundNormal);
   double aim = aim_of(s, at), sink = kSink * aim, pressed = d3_dot(sums.force, normal);
   double stiffest = (collider ? kStiffestOnCollider : kStiffest) / sums.compliance;
-  double stiffness = d_clamp(0.5 * pressed / sink, 1 / sums.compliance, stiffest);
+
+  // between surfaces many pairs share a vertex's load; a collider's pair may have it alone
+  double share = collider ? 2 : 0.5;
+  double stiffness = d_clamp(share * pressed / sink, 1 / sums.compliance, stiffest);
 
   // Pairs come and go too fast to be remembered. Each takes the load that its depth implies, and
   // the ratio of friction to load that its vertices had, which keeps a stuck sheet from creeping.
