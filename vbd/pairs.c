@@ -219,8 +219,9 @@ static void write_pair(const VbdSolver* s, Cursor at, bool known, PairList* list
   double aim = aim_of(s, at), sink = kSink * aim, pressed = d3_dot(sums.force, normal);
   double stiffest = (collider ? kStiffestOnCollider : kStiffest) / sums.compliance;
 
-  // between surfaces many pairs share a vertex's load; a collider's pair may have it alone
-  double share = collider ? 2 : 0.5;
+  // Several pairs usually share a vertex's load. A solid on a collider may put it all on one; light
+  // cloth would be thrown off by a pair that stiff.
+  double share = collider && s->part[parts[0]].solid ? 2 : 0.5;
   double stiffness = d_clamp(share * pressed / sink, 1 / sums.compliance, stiffest);
 
   // Pairs come and go too fast to be remembered. Each takes the load that its depth implies, and
