@@ -64,10 +64,10 @@ Test(health, an_overlap_that_can_be_left_does_not) {
 Test(health, contacts_that_mujoco_drops_degrade_it) {
   const char* balls = "";
   for (int k = 0; k < 200; k++)
-    balls = text("%s<geom size='.01' pos='%g 1 .02'/>", balls, 0.03 * k);
+    balls = text("%s<geom size='.01' pos='%g 1 .02' condim='6'/>", balls, 0.03 * k);
   for (int roomy = 0; roomy < 2; roomy++) {
     Sim sim = LOAD(.world = text(FLOOR "<body><joint type='slide'/>%s</body>", balls),
-                   .extra = text(SENSOR "<size memory='%s'/>", roomy ? "10M" : "150K"));
+                   .extra = text(SENSOR "<size memory='%s'/>", roomy ? "10M" : "320K"));
     run(sim, 0.1);
     expect_health(sim, roomy ? MJVBD_OK : MJVBD_DEGRADED, roomy ? 0 : 1U << MJVBD_DROPPED);
   }
