@@ -32,6 +32,9 @@ if(MJVBD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
+
+  # Seeing this macro, MuJoCo's headers call functions that only a sanitized MuJoCo has.
+  add_compile_options(-U__SANITIZE_ADDRESS__)
 endif()
 
 # The solver. vbd/kernels.c is compiled once for each lane width.
