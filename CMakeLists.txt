@@ -40,9 +40,9 @@ endif()
 # The solver. vbd/kernels.c is compiled once for each lane width.
 add_library(vbd STATIC
   vbd/arena.c vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
-  vbd/build_surface.c vbd/candidates.c vbd/overlaps.c vbd/pairs.c vbd/guard.c vbd/snags.c vbd/tangles.c
-  vbd/descent.c vbd/detect.c vbd/kernels.c vbd/mesh.c vbd/pool.c vbd/shape.c vbd/solver.c
-  vbd/substep.c vbd/trace.c vbd/transfer.c)
+  vbd/build_surface.c vbd/buffers.c vbd/candidates.c vbd/descent.c vbd/detect.c vbd/embedded.c vbd/finds.c
+  vbd/guard.c vbd/kernels.c vbd/mesh.c vbd/meter.c vbd/pairs.c vbd/pool.c vbd/search.c vbd/shape.c
+  vbd/snags.c vbd/solver.c vbd/substep.c vbd/tangles.c vbd/trace.c vbd/transfer.c)
 target_link_libraries(vbd PUBLIC Threads::Threads m)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(vbd_avx2 OBJECT vbd/kernels.c)
@@ -64,7 +64,7 @@ endif()
 add_library(mjvbd SHARED
   coupling/colliders.c coupling/health.c coupling/poses.c coupling/state.c coupling/world.c
   plugin/api.c plugin/cache.c plugin/callbacks.c plugin/carriers.c plugin/config.c plugin/fault.c
-  plugin/kinds.c plugin/options.c plugin/register.c plugin/sensor.c)
+  plugin/kinds.c plugin/options.c plugin/register.c plugin/sensor.c plugin/warnings.c)
 target_compile_definitions(mjvbd PRIVATE MJVBD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd Threads::Threads ${CMAKE_DL_LIBS})
 

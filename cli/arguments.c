@@ -11,11 +11,14 @@
 
 static const char kHelp[] =
     "Usage: mjvbd run MODEL [--seconds S] [--json] [--out FILE]\n"
+    "       mjvbd estimate MODEL [--worlds N] [--json]\n"
     "\n"
-    "Steps an MJCF or MJB model without a window, then prints its real-time factor,\n"
-    "the solver's residual and the peak strain.\n"
+    "run steps an MJCF or MJB model without a window, then prints its real-time factor,\n"
+    "the solver's residual, the peak strain, its health and how full its buffers got.\n"
+    "estimate predicts the memory that it takes.\n"
     "\n"
     "  --seconds S  simulated time (default 2)\n"
+    "  --worlds N   number of worlds (default 1)\n"
     "  --json       print the report as one JSON object\n"
     "  --out FILE   write the last frame: a picture to FILE.png, or the meshes to FILE.obj\n"
     "  --help       print this text\n"
@@ -24,7 +27,7 @@ static const char kHelp[] =
     "Exit codes: 0 done, 1 the model did not load, 2 bad usage,\n"
     "            3 the simulation broke down, 4 a result could not be written.\n";
 
-static const double kMostSeconds = 1e6;
+static const double kMostSeconds = 1e6, kMostWorlds = 1e9;
 
 bool complain(const char* format, ...) {
   va_list arguments;
@@ -49,13 +52,33 @@ static bool parse_seconds(const char* text, double* seconds) {
                   kMostSeconds);
 }
 
+static bool parse_worlds(const char* text, double* worlds) {
+  char* end = NULL;
+  *worlds = (double)strtoll(text, &end, 10);
+  return (end != text && !*end && *worlds >= 1 && *worlds <= kMostWorlds) ||
+         complain("--worlds is '%s'; give a whole number from 1 to %.0f", text, kMostWorlds);
+}
+
+// Refuses the options of the other command, and then gives those that are missing their defaults.
+static bool settle_options(Arguments* arguments) {
+  if (arguments->estimate && (arguments->out || arguments->seconds >= 0))
+    return complain("estimate does not run the model; remove --seconds and --out");
+  if (!arguments->estimate && arguments->worlds > 0)
+    return complain("run steps one world; remove --worlds");
+  if (arguments->seconds < 0) arguments->seconds = 2;
+  if (arguments->worlds == 0) arguments->worlds = 1;
+  return true;
+}
+
 static bool parse_words(int count, char** words, Arguments* arguments) {
   if (count == 0) return complain("no command; try 'mjvbd run MODEL', or 'mjvbd --help'");
-  if (strcmp(words[0], "run") != 0) {
+  arguments->estimate = !strcmp(words[0], "estimate");
+  if (!arguments->estimate && strcmp(words[0], "run") != 0) {
     return complain("unknown command '%s'; try 'mjvbd run MODEL', or 'mjvbd --help'", words[0]);
   }
-  if (count == 1) return complain("run needs a model, such as models/towel.xml");
-  if (count > 2) return complain("run takes one model; remove '%s'", words[2]);
+  if (count == 1) return complain("%s needs a model, such as models/towel.xml", words[0]);
+  if (count > 2) return complain("%s takes one model; remove '%s'", words[0], words[2]);
+  if (!settle_options(arguments)) return false;
   arguments->model = words[1];
   const char* out = arguments->out;
   return !out || has_extension(out, ".png") || has_extension(out, ".obj") ||
@@ -63,16 +86,22 @@ static bool parse_words(int count, char** words, Arguments* arguments) {
 }
 
 bool arguments_parse(int argc, char** argv, Arguments* arguments, ExitCode* code) {
-  static const struct option kOptions[] = {
-      {"seconds", required_argument, NULL, 's'}, {"json", no_argument, NULL, 'j'},
-      {"out", required_argument, NULL, 'o'},     {"help", no_argument, NULL, 'h'},
-      {"version", no_argument, NULL, 'v'},       {NULL, 0, NULL, 0}};
-  *arguments = (Arguments){.seconds = 2};
+  static const struct option kOptions[] = {{"seconds", required_argument, NULL, 's'},
+                                           {"json", no_argument, NULL, 'j'},
+                                           {"out", required_argument, NULL, 'o'},
+                                           {"help", no_argument, NULL, 'h'},
+                                           {"version", no_argument, NULL, 'v'},
+                                           {"worlds", required_argument, NULL, 'w'},
+                                           {NULL, 0, NULL, 0}};
+  *arguments = (Arguments){.seconds = -1};
   *code = kExitUsage;
   for (int option; (option = getopt_long(argc, argv, ":h", kOptions, NULL)) != -1;) {
     switch (option) {
       case 's':
         if (!parse_seconds(optarg, &arguments->seconds)) return false;
+        break;
+      case 'w':
+        if (!parse_worlds(optarg, &arguments->worlds)) return false;
         break;
       case 'j':
         arguments->json = true;

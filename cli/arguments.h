@@ -14,9 +14,11 @@ typedef enum {
 } ExitCode;
 
 typedef struct {
+  bool estimate;  // and do not run
   const char* model;
   const char* out;  // or NULL
   double seconds;
+  double worlds;
   bool json;
 } Arguments;
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "cli/arguments.h"
+#include "cli/memory.h"
 #include "cli/output.h"
 #include "cli/report.h"
 
@@ -60,15 +61,24 @@ static mjModel* load_model(const char* path) {
   return m;
 }
 
+static bool flush_report(void) {
+  return !fflush(stdout) || complain("cannot print the report: %s", strerror(errno));
+}
+
+static ExitCode estimate_command(const Arguments* arguments, const mjModel* m, const mjData* d) {
+  mjvbdMemory memory;
+  if (mjvbd_estimate(m, &memory)) return kExitModel;
+  (arguments->json ? estimate_json : estimate_text)(d, &memory, arguments->worlds);
+  return flush_report() ? kExitOk : kExitOutput;
+}
+
 static ExitCode run_command(const Arguments* arguments, const mjModel* m, mjData* d) {
-  mjvbdStats stats;
-  if (!mjvbd_stats(m, d, &stats)) on_warning("no body of this model has an mjvbd plugin");
   if (arguments->out && !output_check(arguments->out)) return kExitOutput;
 
   fatal_code = kExitSimulation;
   Run run = run_model(m, d, arguments->seconds);
   (arguments->json ? report_json : report_text)(arguments->model, &run);
-  bool reported = !fflush(stdout) || complain("cannot print the report: %s", strerror(errno));
+  bool reported = flush_report();
 
   fatal_code = kExitOutput;
   bool written = !arguments->out || output_write(arguments->out, m, d);
@@ -87,7 +97,9 @@ int main(int argc, char** argv) {
   mjModel* m = load_model(arguments.model);
   if (!m) return kExitModel;
   mjData* d = mj_makeData(m);
-  code = run_command(&arguments, m, d);
+  mjvbdStats stats;
+  if (!mjvbd_stats(m, d, &stats)) on_warning("no body of this model has an mjvbd plugin");
+  code = arguments.estimate ? estimate_command(&arguments, m, d) : run_command(&arguments, m, d);
   mj_deleteData(d);
   mj_deleteModel(m);
   return code;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/memory.h"
+
 static double realtime_factor(const Run* run) {
   return run->steps ? run->seconds / run->wall_seconds : 0;
 }
@@ -19,6 +21,7 @@ void report_text(const char* model, const Run* run) {
   printf("peak strain       %.3g %%\n", 100 * run->peak_strain);
   printf("health            %s\n", run->diagnosis);
   if (run->unstable) puts("stopped early, because MuJoCo found a bad number in its own state");
+  if (run->steps && stats->deformables) watermarks_text(&run->health, run->arena);
 }
 
 // The length of the UTF-8 character that starts here, or 0 if there is none (RFC 3629).
@@ -66,6 +69,9 @@ void report_json(const char* model, const Run* run) {
                 {"residual", run->stats.peak_residual},
                 {"tolerance", run->stats.tolerance},
                 {"missed", run->stats.missed},
+                {"crossings", run->stats.peak_crossings},
+                {"embedded", run->stats.embedded},
+                {"swaps", run->stats.swaps},
                 {"peak_strain", run->peak_strain}};
   fputs("{\"model\": ", stdout);
   print_string(model);
@@ -85,5 +91,7 @@ void report_json(const char* model, const Run* run) {
       fputs("null", stdout);
     }
   }
+  fputs(", \"watermarks\": ", stdout);
+  watermarks_json(&run->health, run->arena);
   puts("}");
 }

@@ -26,7 +26,7 @@ static bool went_bad(const mjData* d) {
 Run run_model(const mjModel* m, mjData* d, double seconds) {
   const bool terminal = isatty(STDERR_FILENO);
   const double steps = ceil(seconds / m->opt.timestep - 1e-6);
-  Run run = {0};
+  Run run = {.arena = (double)d->narena};
   for (double drawn = 0;
        (double)run.steps < steps && !run.unstable && run.health.level != MJVBD_INVALID;) {
     double start = now();

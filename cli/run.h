@@ -15,9 +15,10 @@ typedef struct {
   double sweeps;        // mean per step
   double peak_strain;   // of any step
   bool unstable;        // MuJoCo found a bad number in its own state
+  double arena;         // bytes that MuJoCo has
   mjvbdStats stats;
   mjvbdHealth health;
-  char diagnosis[1024];  // the health in words
+  char diagnosis[4096];  // the health in words
 } Run;
 
 // Stops early if the simulation breaks down. Leaves `d` ready to be drawn.

@@ -19,6 +19,16 @@ static const struct {
     [kCauseTangled] = {kHealthDegraded, "tangled",
                        "surfaces pass through each other, and do not collide where they do; start "
                        "them apart, or set selfcontact to false"},
+    [kCauseLost] = {kHealthDegraded, "lost",
+                    "contact pairs did not fit in mjvbd/memory, and only the closest were kept; "
+                    "raise that option, or remove it"},
+    [kCauseCrossed] = {kHealthDegraded, "crossed",
+                       "surfaces passed through each other; look for lost pairs, or for pins or "
+                       "geoms that force them through"},
+    [kCausePassed] = {kHealthInvalid, "passed",
+                      "surfaces passed through each other, from lost pairs or forced by pins or "
+                      "geoms; the deformables are frozen until a reset (to run on, set mjvbd/meter "
+                      "to report)"},
     [kCauseInput] = {kHealthInvalid, "not_finite",
                      "a pose, size, option or the state is not finite; the deformables are frozen "
                      "until a reset"},

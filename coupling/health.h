@@ -12,6 +12,9 @@ typedef enum {
   kCauseBlownUp,   // no substep had a sane result
   kCauseMemory,    // an allocation failed
   kCauseTangled,   // surfaces intersect
+  kCauseLost,      // pairs were left out, for the cap on memory
+  kCauseCrossed,   // surfaces passed through each other, and the meter only reports
+  kCausePassed,    // they would have, and the meter refused
   kNumCauses,
 } Cause;
 

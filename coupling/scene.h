@@ -26,6 +26,8 @@ typedef struct {
   Carrier* carrier;
 } Scene;
 
+#define MEBIBYTE 1048576.0
+
 // The model's `mjvbd/` options.
 typedef struct {
   VbdOptions solver;

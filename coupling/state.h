@@ -18,7 +18,11 @@ enum {
   kHeaderContacts,       // at the end of the last period
   kHeaderMissed,         // periods that ended above the tolerance
   kHeaderCrossings,      // edges through triangles in the last period
-  kHeaderUntangled,      // 1 if there are known to be none now
+  kHeaderUntangled,      // 0 if there may be some now; else the substeps since there were none
+  kHeaderRules,          // a checksum of which deformables could then meet
+  kHeaderSwaps,          // vertices that passed through a triangle, since the reset
+  kHeaderPeakCrossings,  // since the reset
+  kHeaderEmbedded,       // triangles that started inside a geom
   kHeaderRaised = 32,    // 1 for each cause of ill health
   kHeaderRaisedAt = 48,  // the time at which it was first seen
   kHeaderSize = 64,

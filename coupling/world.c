@@ -16,6 +16,8 @@ struct World {
   VbdPose* last;      // of the bodies, from the state      (nbody x 1)
   VbdMotion* motion;  // of the bodies                      (nbody x 1)
   double* qpos;       // scratch                            (nq x 1)
+  double* saved;      // the state at the start of a period
+  int regrown;        // periods that were run again on larger buffers
   Colliders colliders;
   int dropped;  // MuJoCo's count of that warning, when it was last read
 };
@@ -29,6 +31,7 @@ World* world_make(const mjModel* m, const Scene* scene) {
   world->last = ARENA_NEW(arena, VbdPose, m->nbody);
   world->motion = ARENA_NEW(arena, VbdMotion, m->nbody);
   world->qpos = ARENA_NEW(arena, double, m->nq);
+  world->saved = ARENA_NEW(arena, double, state_size(m, scene->ncarrier));
   world->colliders.collider = ARENA_NEW(arena, VbdCollider, m->ngeom);
   world->colliders.touch = ARENA_NEW(arena, VbdTouch, m->ngeom * scene->ncarrier);
   world->colliders.meet = ARENA_NEW(arena, VbdTouch, (size_t)scene->ncarrier * scene->ncarrier);
@@ -122,7 +125,14 @@ static void record(double* header, const VbdReport* report, double time) {
   header[kHeaderContacts] = report->contacts;
   header[kHeaderMissed] += report->outcome == kVbdMissed;
   header[kHeaderCrossings] = report->crossings;
-  if (report->crossings) health_raise(header, kCauseTangled, time);
+  header[kHeaderPeakCrossings] = mju_max(header[kHeaderPeakCrossings], report->crossings);
+  header[kHeaderSwaps] += report->swaps;
+  if (report->lost) health_raise(header, kCauseLost, time);
+  if (report->passed) {
+    health_raise(header, report->outcome == kVbdPassed ? kCausePassed : kCauseCrossed, time);
+  } else if (report->crossings) {
+    health_raise(header, kCauseTangled, time);
+  }
   if (report->squeezed) health_raise(header, kCauseSqueezed, time);
   if (report->outcome == kVbdMissed) health_raise(header, kCauseMissed, time);
   if (report->outcome == kVbdDiverged) health_raise(header, kCauseBlownUp, time);
@@ -147,27 +157,62 @@ static bool inputs_are_finite(const mjModel* m, const mjData* d) {
                     mju_L1(m->opt.wind, 3) + m->opt.density);
 }
 
-VbdReport world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
-                        const State* state) {
+// Runs the exchange, again from its start as long as it overflows a buffer.
+static VbdReport advance_whole(World* world, const VbdExchange* exchange, const State* state) {
+  mju_copy(world->saved, state->header, state->size);
+  VbdReport report = {.outcome = kVbdOverflow};
+  for (int attempt = 0; vbd_fit(world->solver, &exchange->options); attempt++) {
+    if (report.outcome != kVbdOverflow) return report;
+    if (attempt) mju_copy(state->header, world->saved, state->size);
+    world->regrown += attempt > 0;
+    report = vbd_advance(world->solver, exchange, &state->solver);
+  }
+  mju_copy(state->header, world->saved, state->size);
+  return (VbdReport){.outcome = kVbdNoMemory};
+}
+
+Findings world_advance(World* world, const mjModel* m, const mjData* d, const Options* options,
+                       const State* state) {
   double* header = state->header;
-  if (mujoco_dropped(world, d, header[kHeaderVersion] == 0))
-    health_raise(header, kCauseDropped, d->time);
+  bool fresh = header[kHeaderVersion] == 0;
+  Findings findings = {0};
+  if (mujoco_dropped(world, d, fresh)) health_raise(header, kCauseDropped, d->time);
   if (!inputs_are_finite(m, d)) {
     health_raise(header, kCauseInput, d->time);
-    return (VbdReport){.outcome = kVbdDiverged};
+    return findings;
   }
   follow_bodies(world, m, d, options->teleport, state);
   colliders_gather(m, d, world->scene, world->motion, &world->colliders);
   VbdExchange exchange = exchange_of(world, m, options);
-  VbdReport report = vbd_advance(world->solver, &exchange, &state->solver);
+  if (fresh) {
+    vbd_clear_marks(world->solver);
+    world->regrown = 0;
+    findings.embedded = vbd_embedded(world->solver, &exchange, &state->solver);
+    header[kHeaderEmbedded] = findings.embedded.triangles;
+  }
+  findings.report = advance_whole(world, &exchange, state);
 
   // the solver writes only finite numbers, so any other came from the caller
-  if (report.outcome == kVbdDiverged && !isfinite(mju_sum(header, state->size))) {
+  if (findings.report.outcome == kVbdDiverged && !isfinite(mju_sum(header, state->size))) {
     health_raise(header, kCauseInput, d->time);
-    return (VbdReport){.outcome = kVbdDiverged};
+  } else {
+    record(header, &findings.report, d->time);
   }
-  record(header, &report, d->time);
-  return report;
+  return findings;
+}
+
+VbdMark world_mark(const World* world, VbdBuffer buffer) {
+  return vbd_mark(world->solver, buffer);
+}
+
+int world_regrown(const World* world) {
+  return world->regrown;
+}
+
+VbdMemory world_memory(const World* world, const Options* options) {
+  VbdMemory memory = vbd_memory(world->solver, &options->solver);
+  memory.fixed += (double)(world->arena.bytes + world->scene->arena.bytes);
+  return memory;
 }
 
 void world_publish(const mjModel* m, mjData* d, const Scene* scene, const State* state) {

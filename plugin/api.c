@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #include "coupling/health.h"
-#include "coupling/state.h"
+#include "plugin/cache.h"
+#include "plugin/carriers.h"
 #include "plugin/kinds.h"
 #include "plugin/mjvbd.h"
 #include "plugin/options.h"
@@ -45,18 +46,38 @@ int mjvbd_stats(const mjModel* m, const mjData* d, mjvbdStats* stats) {
   stats->sweeps = as_count(header[kHeaderSweeps]);
   stats->contacts = as_count(header[kHeaderContacts]);
   stats->crossings = as_count(header[kHeaderCrossings]);
+  stats->peak_crossings = as_count(header[kHeaderPeakCrossings]);
+  stats->swaps = as_count(header[kHeaderSwaps]);
+  stats->embedded = as_count(header[kHeaderEmbedded]);
   stats->missed = as_count(header[kHeaderMissed]);
   stats->residual = header[kHeaderResidual];
   stats->peak_residual = header[kHeaderPeakResidual];
   return stats->deformables;
 }
 
-_Static_assert((int)MJVBD_TANGLED == kCauseTangled && (int)MJVBD_INVALID == kHealthInvalid,
-               "the public enums mirror those of health.h");
+_Static_assert((int)MJVBD_PASSED == kCausePassed && (int)MJVBD_INVALID == kHealthInvalid &&
+                   (int)MJVBD_NUM_BUFFERS == kVbdBuffers,
+               "the public enums mirror those of health.h and vbd.h");
+
+static void read_watermarks(const mjModel* m, const mjData* d, mjvbdHealth* health) {
+  const Cache* cache = cache_of(d, leader_of(m));
+  if (!cache || !cache->world) return;
+  bool stepped = header_of(m, d)[kHeaderVersion] != 0;
+  for (int buffer = 0; buffer < kVbdBuffers; buffer++) {
+    VbdMark mark = world_mark(cache->world, buffer);
+    health->watermark[buffer] = (mjvbdWatermark){mark.capacity, stepped * mark.stored,
+                                                 stepped * mark.requested, mark.bytes};
+  }
+  health->overflows = stepped * world_regrown(cache->world);
+}
 
 mjvbdLevel mjvbd_health(const mjModel* m, const mjData* d, mjvbdHealth* health) {
-  *health = (mjvbdHealth){.level = MJVBD_OK};
+  *health = (mjvbdHealth){.level = MJVBD_OK,
+                          .mujoco_contacts = d->maxuse_con,
+                          .mujoco_constraints = d->maxuse_efc,
+                          .mujoco_arena = (double)d->maxuse_arena};
   if (leader_of(m) < 0) return MJVBD_OK;
+  read_watermarks(m, d, health);
   health->flags = health_flags(header_of(m, d));
   health->level = (mjvbdLevel)health_level(health->flags);
   for (int cause = 0; cause < kNumCauses; cause++) {
@@ -80,6 +101,32 @@ mjvbdLevel mjvbd_check(const mjModel* m, const mjData* d, char* text, int size) 
 
 const char* mjvbd_cause_name(int cause) {
   return cause >= 0 && cause < kNumCauses ? health_name(cause) : NULL;
+}
+
+const char* mjvbd_buffer_name(int buffer) {
+  static const char* const kNames[kVbdBuffers] = {"vertex_triangle", "edge_edge", "face_geom",
+                                                  "vertex_geom", "candidates"};
+  return buffer >= 0 && buffer < kVbdBuffers ? kNames[buffer] : NULL;
+}
+
+int mjvbd_estimate(const mjModel* m, mjvbdMemory* memory) {
+  *memory = (mjvbdMemory){0};
+  if (!count_carriers(m)) return 0;
+  Scene scene = {0};
+  Options options;
+  Fault fault = {0};
+  bool read = carriers_read(m, &scene, &fault) && options_read(m, &options, &fault);
+  World* world = read ? world_make(m, &scene) : NULL;
+  int result = world ? 0 : -1;
+  if (world) {
+    VbdMemory bytes = world_memory(world, &options);
+    *memory = (mjvbdMemory){
+        .fixed = bytes.fixed, .buffers = bytes.first, .crowded_buffers = bytes.crowded};
+  }
+  world_free(world);
+  arena_free(&scene.arena);
+  if (result) mju_warning("%s", read ? "mjvbd: out of memory" : fault.text);
+  return result;
 }
 
 static double edge_length(const double* vert, const int* edge) {

@@ -13,7 +13,7 @@ typedef struct Cache {
   World* world;  // made by the first step, so that a viewer's mjData has none
   char* source;  // the parts of the model that the scene was read from
   bool valid;    // the scene was read whole
-  bool warned_of_fault, warned_of_model;
+  bool warned_of_fault, warned_of_model, warned_of_start;
 } Cache;
 
 // The cache of the leading instance, made if there is none. NULL when memory runs out.

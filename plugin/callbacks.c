@@ -2,13 +2,12 @@
 
 #include "plugin/callbacks.h"
 
-#include <stdio.h>
-
 #include "coupling/health.h"
 #include "plugin/cache.h"
 #include "plugin/carriers.h"
 #include "plugin/kinds.h"
 #include "plugin/options.h"
+#include "plugin/warnings.h"
 
 static int on_nstate(const mjModel* m, int instance) {
   return instance == leader_of(m) ? state_size(m, count_carriers(m)) : 0;
@@ -99,63 +98,15 @@ static bool prepare(const mjModel* m, Cache* cache, const State* state, Options*
   return true;
 }
 
-static bool is_used(const mjModel* m, int instance) {
-  for (int body = 0; body < m->nbody; body++) {
-    if (m->body_plugin[body] == instance) return true;
-  }
-  return false;
-}
-
-// Warns once of flexes that probably do not behave as their author meant. The compiler's trial step
-// has contacts off, and so stays quiet.
-static void warn_of_model(const mjModel* m, Cache* cache) {
-  if (!cache || cache->warned_of_model || m->opt.disableflags & mjDSBL_CONTACT) return;
-  cache->warned_of_model = true;
-  int native = -1, idle = -1, unused = -1;
-  for (int f = (int)m->nflex - 1; f >= 0; f--) {
-    int body = rigid_flex_body(m, f);
-    if (m->flex_contype[f] || m->flex_conaffinity[f]) {
-      native = f;
-    } else if (body >= 0 && !is_carrier(m, body)) {
-      idle = f;
-    }
-  }
-  for (int instance = 0; instance < m->nplugin; instance++) {
-    if (kind_of(m, instance) && !is_used(m, instance)) unused = instance;
-  }
-  if (native >= 0 && count_carriers(m)) {
-    mju_warning("mjvbd: flex '%s' is MuJoCo's own, and does not collide with mjvbd's deformables",
-                m->names + m->name_flexadr[native]);
-  }
-  if (idle >= 0 && unused >= 0) {
-    mju_warning(
-        "mjvbd: flex '%s' is not simulated; put <plugin instance=\"%s\"/> in its body, beside the "
-        "flexcomp and not inside it",
-        m->names + m->name_flexadr[idle], m->names + m->name_pluginadr[unused]);
-  }
-}
-
-// A flag is raised once between resets, and so is its warning.
-static void warn_of_health(const mjModel* m, const Scene* scene, const VbdReport* report,
-                           unsigned raised, const double* header) {
-  for (int cause = 0; cause < kNumCauses; cause++) {
-    if (!(raised >> cause & 1)) continue;
-    char detail[256] = "";
-    if (cause == kCauseTangled) {
-      snprintf(detail, sizeof(detail),
-               " (%d edges through triangles, the first of '%.80s' through '%.80s')",
-               report->crossings,
-               m->names + m->name_bodyadr[scene->carrier[report->crossed[0]].body],
-               m->names + m->name_bodyadr[scene->carrier[report->crossed[1]].body]);
-    }
-    mju_warning("mjvbd: at %g s, %s%s", health_time(header, cause), health_advice(cause), detail);
-  }
-}
-
 static void on_advance(const mjModel* m, mjData* d, int instance) {
   if (instance != leader_of(m)) return;
   Cache* cache = cache_of(d, instance);
-  warn_of_model(m, cache);
+
+  // the compiler's trial step has contacts off, and so stays quiet
+  if (cache && !cache->warned_of_model && !(m->opt.disableflags & mjDSBL_CONTACT)) {
+    cache->warned_of_model = true;
+    warn_of_model(m);
+  }
   if (!count_carriers(m) || !(m->opt.timestep > 0)) return;
   publish_if_skipped(m, d, instance);
   State state = state_of(m, d, instance);
@@ -171,13 +122,17 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
     return;
   }
   cache->warned_of_fault = false;
-  VbdReport report = {0};
+  Findings findings = {0};
   if (cache->world) {
-    report = world_advance(cache->world, m, d, &options, &state);
+    findings = world_advance(cache->world, m, d, &options, &state);
   } else {
     health_raise(state.header, kCauseMemory, d->time);
   }
-  warn_of_health(m, &cache->scene, &report, health_flags(state.header) & ~flags, state.header);
+  if (findings.embedded.triangles && !cache->warned_of_start) {
+    cache->warned_of_start = true;
+    warn_of_start(m, cache, &findings.embedded);
+  }
+  warn_of_health(m, cache, &findings, health_flags(state.header) & ~flags, state.header);
 }
 
 void callbacks_install(mjpPlugin* plugin) {

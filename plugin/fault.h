@@ -8,7 +8,7 @@
 // MuJoCo cuts a compiler message at about 500 characters.
 typedef struct {
   char subject[128];  // what is being read, such as "body 'towel'"; may be empty
-  char text[448];
+  char text[768];
 } Fault;
 
 // Writes the subject and then the message. Returns false, for `return refuse(...)`.

@@ -24,11 +24,14 @@ typedef struct {
   int sweeps;            // in the last period, discarded substeps included
   int contacts;          // that carried force at the end of the last period
   int crossings;         // edges found passing through triangles in the last period
+  int peak_crossings;    // the most of those in any period
+  int swaps;             // vertices that passed through a triangle
+  int embedded;          // triangles that started inside a geom
   int missed;            // periods that ended above the tolerance
   double tolerance;      // in force
   double residual;       // of the last period
   double peak_residual;  // of any period
-  double reserved[52];   // zero; later releases add fields here, so the size never changes
+  double reserved[50];   // zero; later releases add fields here, so the size never changes
 } mjvbdStats;
 
 typedef enum {
@@ -45,16 +48,50 @@ typedef enum {
   MJVBD_BLOWN_UP,    // invalid: the motion blew up
   MJVBD_NO_MEMORY,   // invalid: an allocation failed
   MJVBD_TANGLED,     // degraded: surfaces intersect
+  MJVBD_LOST,        // degraded: contact pairs did not fit in mjvbd/memory
+  MJVBD_CROSSED,     // degraded: surfaces passed through each other, with mjvbd/meter at report
+  MJVBD_PASSED,      // invalid: surfaces passed through each other
   MJVBD_MAX_CAUSES = 16,
 } mjvbdCause;
 
-// Part of the simulation's state; a flag stays until a reset.
+// The buffers whose need depends on how crowded the scene is.
+typedef enum {
+  MJVBD_VERTEX_TRIANGLE,
+  MJVBD_EDGE_EDGE,
+  MJVBD_FACE_GEOM,    // edges and faces against geoms
+  MJVBD_VERTEX_GEOM,  // in rows of eight
+  MJVBD_CANDIDATES,   // a cache of pairs that may come near; too small a one costs only time
+  MJVBD_NUM_BUFFERS,
+} mjvbdBuffer;
+
+typedef struct {
+  int capacity;   // now
+  int stored;     // the most that it has held
+  int requested;  // the most that was asked of it, whether or not that fitted
+  int bytes;      // of one item
+} mjvbdWatermark;
+
+// The flags are part of the simulation's state, and stay until a reset. The watermarks describe the
+// memory of this mjData: a reset clears them, and a copy or a saved state does not carry them.
 typedef struct {
   mjvbdLevel level;                     // the worst of the flags
   unsigned flags;                       // bit `cause` is set if it has occurred
   double first_time[MJVBD_MAX_CAUSES];  // of each cause whose bit is set, s
-  double reserved[47];                  // zero; later releases add fields here
+  mjvbdWatermark watermark[MJVBD_NUM_BUFFERS];
+  int overflows;           // attempts at a period that were discarded to grow a buffer
+  int mujoco_contacts;     // the most of MuJoCo's own
+  int mujoco_constraints;  // the most rows
+  double mujoco_arena;     // the most bytes in use
+  double reserved[34];     // zero; later releases add fields here
 } mjvbdHealth;
+
+// Bytes that one world takes beside its mjData.
+typedef struct {
+  double fixed;
+  double buffers;          // at the start
+  double crowded_buffers;  // if all deformables lay in one heap; an estimate
+  double reserved[13];     // zero; later releases add fields here
+} mjvbdMemory;
 
 // This library's version, such as "0.1.0".
 MJVBD_API const char* mjvbd_version(void);
@@ -75,6 +112,12 @@ MJVBD_API mjvbdLevel mjvbd_check(const mjModel* m, const mjData* d, char* text, 
 
 // One word for a cause, such as "squeezed", or NULL if there is no such cause.
 MJVBD_API const char* mjvbd_cause_name(int cause);
+
+// One word for a buffer, such as "edge_edge", or NULL if there is no such buffer.
+MJVBD_API const char* mjvbd_buffer_name(int buffer);
+
+// Predicts the memory of one world. Returns 0, or warns of the cause and returns -1.
+MJVBD_API int mjvbd_estimate(const mjModel* m, mjvbdMemory* memory);
 
 // Returns 1 if flex number `flex` is simulated by mjvbd, else 0.
 MJVBD_API int mjvbd_is_deformable(const mjModel* m, int flex);

@@ -1,11 +1,12 @@
 #include "plugin/options.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static const char kPrefix[] = "mjvbd/";
 
-enum { kTolerance, kSubsteps, kIterations, kThreads, kTeleport, kNumNumeric };
+enum { kTolerance, kSubsteps, kIterations, kThreads, kTeleport, kMemory, kCapacity, kNumNumeric };
 
 static const struct {
   const char* name;
@@ -17,65 +18,88 @@ static const struct {
     [kIterations] = {"mjvbd/iterations", 0, 0, 100000, true},
     [kThreads] = {"mjvbd/threads", 1, 1, 256, true},
     [kTeleport] = {"mjvbd/teleport", 50, 0, 1e9, false},
+    [kMemory] = {"mjvbd/memory", 4096, 0, 1e9, false},
+    [kCapacity] = {"mjvbd/capacity", 0, 0, 1e7, true},
 };
 
-static const char kBackend[] = "mjvbd/backend";
+static const char kBackend[] = "mjvbd/backend", kMeter[] = "mjvbd/meter";
 
 static bool is_ours(const char* name) {
   return !strncmp(name, kPrefix, sizeof(kPrefix) - 1);
 }
 
 static bool refuse_unknown(const char* element, const char* name, Fault* fault) {
+  char known[512];
+  int used = 0;
+  for (int k = 0; k < kNumNumeric; k++) {
+    used += snprintf(known + used, sizeof(known) - (size_t)used, "%s, ", kNumeric[k].name);
+  }
   return refuse(fault,
-                "<%s name=\"%.60s\"> is not an option; use <numeric> for mjvbd/tolerance, "
-                "mjvbd/substeps, mjvbd/iterations, mjvbd/threads or mjvbd/teleport, and <text> "
-                "for mjvbd/backend",
-                element, name);
+                "<%s name=\"%.60s\"> is not an option; use <numeric> for %sand <text> for %s or %s",
+                element, name, known, kBackend, kMeter);
 }
 
-static bool read_numeric(const mjModel* m, int id, double* values, Fault* fault) {
+// Points `values` at the option's numbers in the model.
+static bool read_numeric(const mjModel* m, int id, const double** values, Fault* fault) {
   const char* name = m->names + m->name_numericadr[id];
   if (!is_ours(name)) return true;
   int k = 0;
   while (k < kNumNumeric && strcmp(name, kNumeric[k].name) != 0) k++;
   if (k == kNumNumeric) return refuse_unknown("numeric", name, fault);
-  if (m->numeric_size[id] != 1) {
-    return refuse(fault, "option '%s' has %d numbers; give it one", name, m->numeric_size[id]);
+  if (m->numeric_size[id] != (k == kCapacity ? kVbdBuffers : 1)) {
+    return refuse(fault, "option '%s' has %d numbers; give it %s", name, m->numeric_size[id],
+                  k == kCapacity ? "five, as 'mjvbd run' suggests them" : "one");
   }
-  double value = values[k] = m->numeric_data[m->numeric_adr[id]];
-  return (value >= kNumeric[k].low && value <= kNumeric[k].high &&
-          (!kNumeric[k].whole || value == floor(value))) ||
-         refuse(fault, "option '%s' is %g; set it to a %snumber between %g and %g", name, value,
-                kNumeric[k].whole ? "whole " : "", kNumeric[k].low, kNumeric[k].high);
+  values[k] = m->numeric_data + m->numeric_adr[id];
+  for (int j = 0; j < m->numeric_size[id]; j++) {
+    double value = values[k][j];
+    if (!(value >= kNumeric[k].low && value <= kNumeric[k].high) ||
+        (kNumeric[k].whole && value != floor(value))) {
+      return refuse(fault, "option '%s' is %g; set it to a %snumber between %g and %g", name, value,
+                    kNumeric[k].whole ? "whole " : "", kNumeric[k].low, kNumeric[k].high);
+    }
+  }
+  return true;
 }
 
-static bool read_text(const mjModel* m, int id, Fault* fault) {
+static bool read_text(const mjModel* m, int id, VbdMeter* meter, Fault* fault) {
+  static const char* const kModes[] = {"off", "report", "invalid"};
   const char* name = m->names + m->name_textadr[id];
   const char* value = m->text_data + m->text_adr[id];
   if (!is_ours(name)) return true;
-  if (strcmp(name, kBackend) != 0) return refuse_unknown("text", name, fault);
-  return !strcmp(value, "cpu") ||
-         refuse(fault, "option '%s' is '%.40s'; set it to cpu, the only back end", name, value);
+  if (!strcmp(name, kBackend)) {
+    return !strcmp(value, "cpu") ||
+           refuse(fault, "option '%s' is '%.40s'; set it to cpu, the only back end", name, value);
+  }
+  if (strcmp(name, kMeter) != 0) return refuse_unknown("text", name, fault);
+  for (*meter = 0; *meter <= kVbdMeterInvalid; ++*meter) {
+    if (!strcmp(value, kModes[*meter])) return true;
+  }
+  return refuse(fault, "option '%s' is '%.40s'; set it to off, report or invalid", name, value);
 }
 
 bool options_read(const mjModel* m, Options* options, Fault* fault) {
-  double values[kNumNumeric];
-  for (int k = 0; k < kNumNumeric; k++) values[k] = kNumeric[k].fallback;
+  const double* values[kNumNumeric];
+  VbdMeter meter = kVbdMeterInvalid;
+  for (int k = 0; k < kNumNumeric; k++) values[k] = k == kCapacity ? NULL : &kNumeric[k].fallback;
   *fault->subject = 0;
   for (int id = 0; id < m->nnumeric; id++) {
     if (!read_numeric(m, id, values, fault)) return false;
   }
   for (int id = 0; id < m->ntext; id++) {
-    if (!read_text(m, id, fault)) return false;
+    if (!read_text(m, id, &meter, fault)) return false;
   }
   for (int id = 0; id < m->ntuple; id++) {
     const char* name = m->names + m->name_tupleadr[id];
     if (is_ours(name)) return refuse_unknown("tuple", name, fault);
   }
-  *options = (Options){.solver = {.tolerance = values[kTolerance],
-                                  .substeps = (int)values[kSubsteps],
-                                  .sweeps = (int)values[kIterations],
-                                  .threads = (int)values[kThreads]},
-                       .teleport = values[kTeleport]};
+  *options = (Options){.solver = {.tolerance = *values[kTolerance],
+                                  .substeps = (int)*values[kSubsteps],
+                                  .sweeps = (int)*values[kIterations],
+                                  .threads = (int)*values[kThreads],
+                                  .memory = *values[kMemory] * MEBIBYTE,
+                                  .capacity = values[kCapacity],
+                                  .meter = meter},
+                       .teleport = *values[kTeleport]};
   return true;
 }

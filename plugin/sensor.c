@@ -8,12 +8,12 @@ static int on_nstate(const mjModel* m, int instance) {
   return 0;
 }
 
-// The level and the flags.
+// The level and the flags; three watermarks of each buffer; MuJoCo's three peaks.
 static int on_nsensordata(const mjModel* m, int instance, int sensor) {
   (void)m;
   (void)instance;
   (void)sensor;
-  return 2;
+  return 2 + 3 * MJVBD_NUM_BUFFERS + 3;
 }
 
 static void on_compute(const mjModel* m, mjData* d, int instance, int capability) {
@@ -22,8 +22,17 @@ static void on_compute(const mjModel* m, mjData* d, int instance, int capability
   mjvbd_health(m, d, &health);
   for (int id = 0; id < m->nsensor; id++) {
     if (m->sensor_plugin[id] != instance) continue;
-    d->sensordata[m->sensor_adr[id]] = health.level;
-    d->sensordata[m->sensor_adr[id] + 1] = health.flags;
+    mjtNum* out = d->sensordata + m->sensor_adr[id];
+    *out++ = health.level;
+    *out++ = health.flags;
+    for (int buffer = 0; buffer < MJVBD_NUM_BUFFERS; buffer++) {
+      *out++ = health.watermark[buffer].capacity;
+      *out++ = health.watermark[buffer].stored;
+      *out++ = health.watermark[buffer].requested;
+    }
+    *out++ = health.mujoco_contacts;
+    *out++ = health.mujoco_constraints;
+    *out = health.mujoco_arena;
   }
 }
 

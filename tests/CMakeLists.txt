@@ -8,16 +8,16 @@ endif()
 add_library(vbd_scalar OBJECT ../vbd/kernels.c)
 target_compile_definitions(vbd_scalar PRIVATE VBD_LANES=1)
 
-add_library(test_support STATIC support.c rig.c ../coupling/state.c $<TARGET_OBJECTS:vbd_scalar>)
+add_library(test_support STATIC layers.c rig.c support.c ../coupling/state.c $<TARGET_OBJECTS:vbd_scalar>)
 target_include_directories(test_support SYSTEM PUBLIC "${CRITERION_INCLUDE_DIR}")
 target_link_libraries(test_support PUBLIC mjvbd vbd "${CRITERION_LIBRARY}" ${CMAKE_DL_LIBS})
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" COMMAND_PATH="$<TARGET_FILE:mjvbd_cli>"
   MUJOCO_LIBRARY="${MuJoCo_LIBRARY}")
 
-foreach(name vbd/elements vbd/lanes vbd/mesh vbd/overlaps vbd/shape
+foreach(name vbd/elements vbd/lanes vbd/mesh vbd/search vbd/shape
              coupling/air coupling/contact coupling/elasticity coupling/motion
-             coupling/surfaces
+             coupling/buffers coupling/meter coupling/surfaces
              plugin/accuracy plugin/config plugin/health plugin/state plugin/threads
              cli/command)
   string(REPLACE "/" "_" target "test_${name}")

@@ -44,7 +44,7 @@ void rig_add(Rig* rig, int dim, int n, VbdMaterial material) {
 
 void rig_start(Rig* rig) {
   size_t n = 3 * (size_t)rig->nvert;
-  rig->count = 5 * n + 3 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
+  rig->count = 5 * n + 4 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
   double* at = rig->numbers = ARENA_NEW(&rig->arena, double, rig->count);
   rig->state = (VbdState){.pos = at,
                           .vel = at + n,
@@ -53,16 +53,27 @@ void rig_start(Rig* rig) {
                           .form = at + 4 * n,
                           .trend = at + 5 * n,
                           .untangled = at + 5 * n + 2,
-                          .slot = at + 5 * n + 3};
+                          .slot = at + 5 * n + 4};
   for (int p = 0; p < rig->npart; at += 3 * rig->rest[p++].nvert) {
     memcpy(at, rig->rest[p].vert, 3 * sizeof(double) * rig->rest[p].nvert);
   }
-  rig->exchange = (VbdExchange){
-      .duration = 0.002, .part = rig->part, .options = {.tolerance = 0.025, .threads = 1}};
+  rig->exchange = (VbdExchange){.duration = 0.002,
+                                .part = rig->part,
+                                .options = {.tolerance = 0.025, .threads = 1, .memory = 1e9}};
   rig->mesh = vbd_mesh_make(rig->rest, rig->npart);
   cr_assert_not_null(rig->mesh);
   rig->solver = vbd_solver_make(rig->mesh);
   cr_assert_not_null(rig->solver);
+}
+
+VbdReport rig_advance(Rig* rig) {
+  const double capacity[kVbdBuffers] = {8000, 16000, 2000, 8000, 80000};
+  VbdOptions options = rig->exchange.options;
+  options.capacity = capacity;
+  cr_assert(vbd_fit(rig->solver, &options));
+  VbdReport report = vbd_advance(rig->solver, &rig->exchange, &rig->state);
+  cr_assert_neq(report.outcome, kVbdOverflow);
+  return report;
 }
 
 void rig_free(Rig* rig) {

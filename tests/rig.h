@@ -31,6 +31,9 @@ void rig_add(Rig* rig, int dim, int n, VbdMaterial material);
 
 // Makes the solver, and a state at rest.
 void rig_start(Rig* rig);
+
+// Takes one exchange, on roomy buffers.
+VbdReport rig_advance(Rig* rig);
 void rig_free(Rig* rig);
 
 #endif  // MJVBD_TESTS_RIG_H_

@@ -12,6 +12,7 @@ void* arena_alloc(Arena* arena, size_t count, size_t size) {
     arena->failed = true;
     return NULL;
   }
+  arena->bytes += count * size + overhead;
   *block = arena->newest;
   arena->newest = block;
   char* data = (char*)(block + 1);
@@ -24,5 +25,5 @@ void arena_free(Arena* arena) {
     arena->newest = *block;
     free(block);
   }
-  arena->failed = false;
+  *arena = (Arena){0};
 }

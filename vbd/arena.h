@@ -9,6 +9,7 @@
 // A zeroed Arena is empty and ready.
 typedef struct {
   void* newest;  // head of the list of blocks
+  size_t bytes;  // in all of them
   bool failed;   // some allocation returned NULL
 } Arena;
 

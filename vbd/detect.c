@@ -1,6 +1,7 @@
 // Finds the contacts between vertices and colliders: bound, cull, count, then fill. Each vertex
 // lists its contacts in the order of the colliders, so threads do not change the result.
 
+#include <limits.h>
 #include <string.h>
 
 #include "vbd/solver.h"
@@ -11,6 +12,9 @@ static const double kEscapeSpeed = 0.1;
 
 // A contact's stiffness, as multiples of its vertex's inertia and elastic stiffness.
 static const double kOverInertia = 1000, kOverElastic = 3;
+
+// Grades of closeness, by which contacts are kept when not all can be.
+enum { kGrades = 64 };
 
 // One vertex's motion in the world.
 typedef struct {
@@ -166,6 +170,14 @@ static int trace_collider(const VbdSolver* s, const Mover* mover, int k, Path* p
   return trace_path(&collider->shape, placed->faces, path, planes);
 }
 
+// Ranks a contact by where its vertex would end, and among equals by its packet.
+static int rank_of(const VbdSolver* s, const Path* path, Plane plane, int i) {
+  double gap = d3_dot(plane.normal, path->end) - plane.offset - path->distance;
+  double share = gap / (fabs(gap) + touching(path));
+  int grade = (int)d_clamp((1 + share) * kGrades / 2, 0, kGrades - 1);
+  return grade * (s->mesh->nvert / kPacket) + i / kPacket;
+}
+
 // Counts the contacts of vertex `i`, in chunk `c`, and writes them too if `fill` is set.
 static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
   float* motion = s->motion + packed(i, kMotionFields, 0);
@@ -182,13 +194,15 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
     Path path;
     Plane planes[kMostPlanes];
     int nplane = trace_collider(s, &mover, k, &path, planes);
-    for (int j = 0; fill && j < nplane; j++) {
-      int entry = (s->contact_start[i / kPacket] + count + j) * kPacket + i % kPacket;
+    for (int j = 0; j < nplane; j++) {
+      if (s->contact_cut < INT_MAX && rank_of(s, &path, planes[j], i) >= s->contact_cut) continue;
+      count++;
+      if (!fill) continue;
+      int entry = (s->contact_start[i / kPacket] + count - 1) * kPacket + i % kPacket;
       write_contact(s, &mover, k, &path, planes[j], s->contact + packed(entry, kContactFields, 0));
     }
-    count += nplane;
   }
-  motion[packed(0, 0, kMotionNear)] = (float)count;
+  if (s->contact_cut == INT_MAX) motion[packed(0, 0, kMotionNear)] = (float)count;
   return count;
 }
 
@@ -223,32 +237,44 @@ static void fill_pass(const void* context, int begin, int end) {
   }
 }
 
+void detect_face(const VbdSolver* s, int k) {
+  if (!s->placed[k].faced) shape_faces(&s->exchange->collider[k].shape, s->placed[k].faces);
+  s->placed[k].faced = true;
+}
+
 // Computes the planes of the hulls that have come within reach.
 static void face_hulls(const VbdSolver* s) {
   for (int k = 0; k < s->exchange->ncollider; k++) {
-    Placed* placed = s->placed + k;
-    for (int c = 0; c < s->mesh->vertices.end && !placed->faced; c++) {
-      placed->faced = near_of(s, c)[k];
-      if (placed->faced) shape_faces(&s->exchange->collider[k].shape, placed->faces);
+    for (int c = 0; c < s->mesh->vertices.end && !s->placed[k].faced; c++) {
+      if (near_of(s, c)[k]) detect_face(s, k);
     }
   }
 }
 
-static bool make_room(VbdSolver* s, int nrow) {
-  if (nrow <= s->contact_room) return true;
-  int room = nrow + nrow / 2;
-  arena_free(&s->contact_arena);
-  s->contact = ARENA_NEW(&s->contact_arena, float, (size_t)room* kPacket* kContactFields);
-  s->contact_room = s->contact ? room : 0;
-  return s->contact;
+// Returns the room that the contacts of ranks under `cut` take.
+static int count_contacts(VbdSolver* s, int cut) {
+  int npacket = s->mesh->nvert / kPacket;
+  s->contact_cut = cut;
+  memset(s->contact_start, 0, ((size_t)npacket + 1) * sizeof(int));
+  run_vertex_pass(s, count_pass);
+  for (int p = 0; p < npacket; p++) s->contact_start[p + 1] += s->contact_start[p];
+  return kPacket * s->contact_start[npacket];
 }
 
-bool detect_contacts(VbdSolver* s) {
-  const VbdMesh* mesh = s->mesh;
-  int npacket = mesh->nvert / kPacket;
-  memset(s->contact_start, 0, ((size_t)npacket + 1) * sizeof(int));
-  if (s->exchange->ncollider == 0) return true;
+static void keep_closest(VbdSolver* s, int room) {
+  int fits = 0, too_many = kGrades * (s->mesh->nvert / kPacket);
+  while (too_many - fits > 1) {
+    int middle = fits + (too_many - fits) / 2;
+    *(count_contacts(s, middle) <= room ? &fits : &too_many) = middle;
+  }
+  count_contacts(s, fits);
+}
 
+void detect_contacts(VbdSolver* s) {
+  if (s->exchange->ncollider == 0) {
+    memset(s->contact_start, 0, ((size_t)s->mesh->nvert / kPacket + 1) * sizeof(int));
+    return;
+  }
   for (int k = 0; k < s->exchange->ncollider; k++) {
     s->placed[k].from = frame_at(&s->exchange->collider[k].motion, s->from);
     s->placed[k].to = frame_at(&s->exchange->collider[k].motion, s->to);
@@ -258,10 +284,9 @@ bool detect_contacts(VbdSolver* s) {
   run_vertex_pass(s, s->kernels->vertex_near);
   face_hulls(s);
 
-  run_vertex_pass(s, count_pass);
-  for (int p = 0; p < npacket; p++) s->contact_start[p + 1] += s->contact_start[p];
-  if (!make_room(s, s->contact_start[npacket])) return false;
+  int need = count_contacts(s, INT_MAX), room = buffers_request(s, kVbdVertexGeom, need);
+  if (s->overflow) return;
+  if (room < need) keep_closest(s, room);
   run_vertex_pass(s, fill_pass);
   run_vertex_pass(s, s->kernels->contact_begin);
-  return true;
 }

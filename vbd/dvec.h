@@ -35,6 +35,10 @@ static inline D3 d3_load(const double* array, int i) {
   return (D3){p[0], p[1], p[2]};
 }
 
+static inline D3 d3_floats(const float* a) {
+  return (D3){a[0], a[1], a[2]};
+}
+
 static inline void d3_store(double* array, int i, D3 a) {
   double* p = array + 3 * (ptrdiff_t)i;
   p[0] = a.x;

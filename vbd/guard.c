@@ -9,36 +9,26 @@
 
 enum { kMostGrowths = 100 };
 
-typedef struct {
-  int parent;   // itself at the root
-  bool joined;  // has other vertices
-  double mass;  // at the root, as are the rest
-  D3 momentum;
-} Zone;
-
 static int root_of(Zone* zones, int i) {
   while (zones[i].parent != i) i = zones[i].parent = zones[zones[i].parent].parent;
   return i;
 }
 
-// Returns whether any zone grew.
-static bool join_hits(const VbdSolver* s, Family family, Zone* zones) {
-  const Candidates* list = s->pairs.candidates + family;
-  bool grew = false;
-  for (int i = 0; i < list->count; i++) {
-    if (list->found[packed(i, kFoundFields, kFoundKind)] != kHit || !pairs_allow(s, family, i))
-      continue;
-    Zone* zone = zones + root_of(zones, list->vert[packed(i, 4, 0)]);
-    for (int k = 1; k < 4; k++) {
-      Zone* other = zones + root_of(zones, list->vert[packed(i, 4, k)]);
-      if (other == zone) continue;
-      other->parent = zone->parent;
-      zone->mass += other->mass;
-      zone->momentum = d3_add(zone->momentum, other->momentum);
-      zone->joined = grew = true;
-    }
+// Sets `*grew` if a zone did.
+static void join_hit(VbdSolver* s, Family family, int i, void* grew) {
+  (void)family;
+  int vert[4];
+  for (int k = 0; k < 4; k++) vert[k] = s->search.tested.vert[packed(i, 4, k)];
+  if (found_field(s, i, kFoundKind) != kHit || !pairs_allow(s, vert, 4)) return;
+  Zone* zone = s->zones + root_of(s->zones, vert[0]);
+  for (int k = 1; k < 4; k++) {
+    Zone* other = s->zones + root_of(s->zones, vert[k]);
+    if (other == zone) continue;
+    other->parent = zone->parent;
+    zone->mass += other->mass;
+    zone->momentum = d3_add(zone->momentum, other->momentum);
+    zone->joined = *(bool*)grew = true;
   }
-  return grew;
 }
 
 static void move_zones(const VbdSolver* s, Zone* zones) {
@@ -52,27 +42,20 @@ static void move_zones(const VbdSolver* s, Zone* zones) {
   }
 }
 
-bool guard_crossings(VbdSolver* s) {
-  if (!pairs_enabled(s)) return true;
-  const VbdMesh* mesh = s->mesh;
-  Arena arena = {0};
-  Zone* zones = ARENA_NEW(&arena, Zone, mesh->nvert);
-  for (int i = 0; zones && i < mesh->nvert; i++) {
-    const float* vert = mesh->vert + packed(i, kVertFields, 0);
-    double mass = vert[packed(0, 0, kVertMeasure)] *
-                  s->part[mesh->chunk[mesh->packet_chunk[i / kPacket]].part].inertia;
+void guard_crossings(VbdSolver* s) {
+  if (!pairs_enabled(s)) return;
+  for (int i = 0; i < s->mesh->nvert; i++) {
+    const float* vert = s->mesh->vert + packed(i, kVertFields, 0);
+    double mass = vert[packed(0, 0, kVertMeasure)] * s->part[part_of(s, i)].inertia;
 
     // a pin outweighs the rest of its zone
     if (vert[packed(0, 0, kVertFree)] == 0) mass *= 1e12;
-    zones[i] = (Zone){i, false, mass, d3_scale(read_record(s->moved, i), mass)};
+    s->zones[i] = (Zone){i, false, mass, d3_scale(read_record(s->moved, i), mass)};
   }
-  bool good = zones;
-  for (int growth = 0; good && growth < kMostGrowths; growth++) {
-    good = pairs_test_surfaces(s);
-    bool grew = good && join_hits(s, kVertexTriangle, zones);
-    if (!(good && join_hits(s, kEdgeEdge, zones)) && !grew) break;
-    move_zones(s, zones);
+  for (int growth = 0; growth < kMostGrowths; growth++) {
+    bool grew = false;
+    candidates_test(s, join_hit, &grew);
+    if (!grew) break;
+    move_zones(s, s->zones);
   }
-  arena_free(&arena);
-  return good;
 }

@@ -6,6 +6,7 @@
 #include "vbd/kernels/membrane.h"
 #include "vbd/kernels/solid.h"
 #include "vbd/kernels/sweep.h"
+#include "vbd/kernels/tree.h"
 #include "vbd/kernels/vertex.h"
 
 // Adds the lanes of a packet in a fixed order.
@@ -65,11 +66,12 @@ VBD_PASSES(PLAIN_PASS, REDUCING_PASS, LISTED_PASS)
 
 #define PLAIN_ENTRY(name) .name = name##_pass,
 #define REDUCING_ENTRY(name, nsum, kind) .name = name##_pass,
+#define ENTRIES find_overlaps, VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)
 
 #if VBD_LANES == 8
-const Kernels kAvx2Kernels = {"avx2", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
+const Kernels kAvx2Kernels = {"avx2", ENTRIES};
 #elif VBD_LANES == 4
-const Kernels kPortableKernels = {"portable", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
+const Kernels kPortableKernels = {"portable", ENTRIES};
 #else
-const Kernels kScalarKernels = {"scalar", VBD_PASSES(PLAIN_ENTRY, REDUCING_ENTRY, PLAIN_ENTRY)};
+const Kernels kScalarKernels = {"scalar", ENTRIES};
 #endif

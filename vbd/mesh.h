@@ -59,8 +59,10 @@ typedef struct {
 typedef struct {
   int count[kFeatureKinds];
   Feature* feature[kFeatureKinds];
-  float* rest;  // records of rest positions                (nvert+1 x kQuad)
-  double edge;  // mean length
+  int* corner[kFeatureKinds];  // their vertices, packed    (count x 3)
+  int* wing;                   // vertices facing each edge; -1: none      (edges x 2)
+  float* rest;                 // records of rest positions                (nvert+1 x kQuad)
+  double edge;                 // mean length
 } Surface;
 
 typedef struct {

@@ -2,25 +2,32 @@
 // an edge or a face against a collider.
 //
 // Candidates are the pairs that could come near in the next few substeps. They are only a cache: a
-// continuous test of each along the substep's motion decides which become pairs, and any superset
-// gives the same ones. A substep is accepted when that test finds nothing new.
+// continuous test of each along the substep's motion decides which become finds, and any superset
+// gives the same ones. Finds become pairs, and a substep is accepted when there are no new ones.
 
 #ifndef MJVBD_VBD_PAIRS_H_
 #define MJVBD_VBD_PAIRS_H_
 
-#include "vbd/dvec.h"
-#include "vbd/mesh.h"
+#include "vbd/meter.h"
 #include "vbd/shape.h"
 
 // The two sides have the corners 0 | 1 2 3, except that two edges have 0 1 | 2 3. A collider is
 // corner 0, as the vertex that never moves.
-typedef enum { kVertexTriangle, kEdgeEdge, kColliderEdge, kColliderFace, kFamilies } Family;
+typedef enum {
+  kVertexTriangle = kVbdVertexTriangle,
+  kEdgeEdge = kVbdEdgeEdge,
+  kCollider = kVbdFaceGeom,  // its features are the edges, and after them the triangles
+  kFamilies,
+} Family;
 
 // A pair has hit when it closes to this fraction of the lesser of its contact and start distances.
 #define HIT_FRACTION 0.7f
 
 // A pair is kept ready within this multiple of its contact distance.
 #define PAIR_REACH 1.25f
+
+// A loaded pair sinks by this fraction of its distance.
+#define PAIR_SINK 0.04
 
 // The least stiffness of a pair, over its inertia.
 #define PAIR_OVER_INERTIA 8.f
@@ -32,25 +39,20 @@ enum {
   kFoundEnd,         // at its end
   kFoundWeight,      // of corners 1 to 3 in the separation, at the hit or else at the end
   kFoundNormal = 6,  // the direction of that separation
-  kFoundSlip = 9,    // with a collider: motion over it of a point that stands still
-  kFoundGap = 12,    // and the distance at which that point would end
-  kFoundFields,
+  kFoundFields = 9,
 };
 enum { kFar, kNear, kHit };
 
-// The features of a candidate or a pair; or a collider and a feature.
 typedef struct {
-  int a, b;
-} Couple;
-
-typedef struct {
-  Arena arena;
-  int count, room;
-  Couple* couple;   // ascending                            (room x 1)
-  int* vert;        // packed                               (room x 4)
-  float* distance;  // of contact; less for rest neighbours (room x 1)
-  float* same;      // 1 if both are of one deformable      (room x 1)
-  float* found;     // packed                               (room x kFoundFields)
+  bool valid;  // the cache is complete for the track, give or take half the skin
+  Track track;
+  double skin;
+  double horizon;        // paces
+  double pace, age;      // s
+  VbdTouch* meet;        // as it was then                  (npart x npart)
+  int count[kCollider];  // each family starts a packet of the cache
+  Couples cache;
+  Couples passed;  // of a batch
 } Candidates;
 
 // Fields of a pair, beside those of its contact.
@@ -69,9 +71,22 @@ typedef struct {
   Couple couple;
 } PairKey;
 
+// A candidate that comes near, or hits.
 typedef struct {
-  Arena arena;
-  int count, room;
+  PairKey key;
+  int vert[4];
+  float weight[4];   // of each corner in the separation, at the hit or else at the end
+  float normal[3];   // the direction of that separation
+  float distance;    // of contact
+  float start, end;  // distances
+  float slip[3];     // with a collider: motion over it of a point that stands still
+  float gap;         // and the distance at which that point would end
+  int before;        // number of pairs with lesser keys
+  bool known, hit;   // it is a pair already; it hits
+} Find;
+
+typedef struct {
+  int count;
   PairKey* key;    // ascending                             (room x 1)
   int* vert;       // packed                                (room x 4)
   float* fields;   // packed                                (room x kPairFields)
@@ -86,42 +101,24 @@ typedef struct {
 } Local;
 
 typedef struct {
-  // the motion for which the candidates are complete, give or take half the skin and a translation
-  bool valid;
-  double skin;
-  double age, horizon;  // s
-  D3* from;             //                                  (nvert x 1)
-  float* place;         // records: `from`, about its mean  (nvert+1 x kQuad)
-  float* ahead;         // records: motion over the horizon (nvert+1 x kQuad)
-  VbdTouch* meet;       // as it was then                   (npart x npart)
-  Candidates candidates[kFamilies];
-  Local* local;  // (nvert x 1)
+  Local* local;  //                                         (nvert x 1)
+  int nfind;
+  Find* finds;
 
-  int ntangle;     // edges through triangles at the start of the substep
-  int crossed[2];  // deformables of the first
-  bool* tangled;   // vertex is on one of them               (nvert x 1)
+  Tangles tangles;  // at the start of the substep
+  bool* tangled;    // vertex is on one of them               (nvert x 1)
   PairList list, spare;
 
   // records of each corner of each pair, and the table through which vertices gather them
-  Arena table_arena;
-  int record_room, row_room;
   float* force;      //                                     (records x kQuad)
   float* stiffness;  //                                     (records x kBlockHead)
   Table corners;
   int* degree;  //                                          (nvert x 1)
 } Pairs;
 
-static inline bool has_collider(Family family) {
-  return family >= kColliderEdge;
-}
-
-static inline const Feature* first_of(const Surface* surface, Family family, Couple couple) {
-  return surface->feature[family == kEdgeEdge ? kEdges : kPoints] + couple.a;
-}
-
-static inline const Feature* second_of(const Surface* surface, Family family, Couple couple) {
-  return surface->feature[family == kEdgeEdge || family == kColliderEdge ? kEdges : kTriangles] +
-         couple.b;
+// The distance that a pair aims for. One that starts too close opens a little in each substep.
+static inline double aim_of(const Find* find) {
+  return d_min(find->distance, (1 + 2.5 * PAIR_SINK) * find->start);
 }
 
 // The record of a corner of pair `i`; the first packet of records stays zero.
@@ -132,77 +129,55 @@ static inline ptrdiff_t pair_record(int i, int corner) {
 // The slot key under which a vertex remembers the force of other surfaces on one of its sides.
 enum { kSurfaceKey = -1 };
 
-//---------------------------------- overlaps.c ----------------------------------------------------
-
-typedef struct {
-  float low[3], high[3];
-} Box;
-
-// Widened by a margin, and by more than rounding takes away.
-static inline Box box_between(D3 low, D3 high, double margin) {
-  D3 size = d3_max(d3_abs(low), d3_abs(high));
-  double pad = margin + 1e-6 * (size.x + size.y + size.z);
-  return (Box){{(float)(low.x - pad), (float)(low.y - pad), (float)(low.z - pad)},
-               {(float)(high.x + pad), (float)(high.y + pad), (float)(high.z + pad)}};
-}
-
-typedef struct {
-  int count, room;
-  Couple* couple;  // from malloc
-} Couples;
-
-// Appends every overlapping pair of a box of `first` and one of `second`, once, by ascending a.
-// If the two are one array, a < b. Pairs that `wanted` rejects are left out.
-bool find_overlaps(const Box* first, int nfirst, const Box* second, int nsecond,
-                   bool (*wanted)(const void* context, Couple couple), const void* context,
-                   Couples* out);
-
 //---------------------------------- candidates.c --------------------------------------------------
 
-// Makes the candidates complete for the current motion. Returns false when memory runs out.
-bool candidates_update(VbdSolver* s);
+// Is told of couple `i` of s->search.tested, whose results are in s->search.found.
+typedef void (*Visit)(VbdSolver* s, Family family, int i, void* context);
 
-// Makes room for `count` candidates, and keeps those that there are.
-bool candidates_reserve(Candidates* list, int count);
+// Runs the narrow phase between surfaces on the current motion, and visits all that is not far.
+void candidates_test(VbdSolver* s, Visit visit, void* context);
+
+//---------------------------------- finds.c -------------------------------------------------------
+
+typedef struct Harvest Harvest;
+
+// Tests the current motion. Returns true if there are finds to add to the pairs: if they break a
+// contact, or this is the `first` test of the substep.
+bool finds_collect(VbdSolver* s, bool first);
+
+// Finds must come in the order of their keys.
+void finds_offer(VbdSolver* s, Harvest* harvest, Find* find);
+
+// Whether features with these vertices may collide: not in a tangle, nor within a collapsed solid.
+bool pairs_allow(const VbdSolver* s, const int* vert, int count);
 
 //---------------------------------- snags.c -------------------------------------------------------
 
-// Tests edges and faces against the colliders, which detect_contacts has placed. Returns false when
-// memory runs out.
-bool snags_find(VbdSolver* s);
-
-//---------------------------------- tangles.c -----------------------------------------------------
-
-// Counts the edges that pass through triangles at the start of the substep, and marks their
-// vertices. Returns -1 when memory runs out.
-int tangles_find(VbdSolver* s);
+// Tests edges and faces against the colliders, which detect_contacts has placed.
+void snags_find(VbdSolver* s, Harvest* harvest);
 
 //---------------------------------- pairs.c -------------------------------------------------------
-
-typedef enum { kPairsHold, kPairsChanged, kPairsNoMemory } PairsOutcome;
 
 // Whether any two surfaces can touch.
 bool pairs_enabled(const VbdSolver* s);
 
-// Runs the narrow phase between surfaces on the current motion. Returns false when memory runs out.
-bool pairs_test_surfaces(VbdSolver* s);
-
-// Whether candidate `i` between surfaces may collide: not in a tangle, nor within a collapsed
-// solid.
-bool pairs_allow(const VbdSolver* s, Family family, int i);
-
-// Tests the current motion. If it breaks a contact, or this is the `first` test of the substep,
-// adds what it found to the pairs.
-PairsOutcome pairs_find(VbdSolver* s, bool first);
+// Adds what finds_collect finds to the pairs. Returns whether they changed.
+bool pairs_find(VbdSolver* s, bool first);
 
 // Sums the forces of a vertex's pairs on each of its two sides.
 void pairs_sum_sides(const VbdSolver* s, int i, D3* sides);
 
-void pairs_free(Pairs* pairs);
-
 //---------------------------------- guard.c -------------------------------------------------------
 
-// Changes the current motion so that no two surfaces cross. Returns false when memory runs out.
-bool guard_crossings(VbdSolver* s);
+// Vertices that move as one.
+typedef struct Zone {
+  int parent;   // itself at the root
+  bool joined;  // has other vertices
+  double mass;  // at the root, as are the rest
+  D3 momentum;
+} Zone;
+
+// Changes the current motion so that no two surfaces cross.
+void guard_crossings(VbdSolver* s);
 
 #endif  // MJVBD_VBD_PAIRS_H_

@@ -245,6 +245,22 @@ Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, doubl
   return (Nearest){point.z, {0, 0, 1}};
 }
 
+// Projects onto the shape and back onto the triangle, in turn.
+Approach shape_approach(const VbdShape* shape, const Plane* faces, const D3* corner,
+                        double overshoot) {
+  enum { kMostProjections = 12 };
+  D3 point = d3_scale(d3_add(corner[0], d3_add(corner[1], corner[2])), 1. / 3);
+  Approach best = {.distance = INFINITY};
+  for (int k = 0; k < kMostProjections; k++) {
+    Nearest nearest = shape_nearest(shape, faces, point, INFINITY);
+    if (!(nearest.distance < best.distance - 1e-3 * fabs(nearest.distance))) break;
+    best = (Approach){nearest.distance, d3_step(point, nearest.normal, -nearest.distance)};
+    D3 aim = d3_step(best.foot, nearest.normal, -overshoot);
+    point = d3_sub(aim, from_triangle(corner, aim));
+  }
+  return best;
+}
+
 static D3 hull_support(const VbdShape* hull, D3 direction) {
   D3 corner[3], best = {0, 0, 0};
   double furthest = -INFINITY;

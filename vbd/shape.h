@@ -27,6 +27,17 @@ static inline Plane plane_at(D3 point, Nearest nearest) {
 // A convex shape always lies behind the plane that the result describes. `faces` are a hull's.
 Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach);
 
+// Where a triangle comes closest to a shape, or a place where it is inside.
+typedef struct {
+  double distance;
+  D3 foot;  // on the shape
+} Approach;
+
+// Searches from the middle of the triangle, so on a hollow shape the answer may be a local one. It
+// finds a shape that pierces the triangle only with some `overshoot`.
+Approach shape_approach(const VbdShape* shape, const Plane* faces, const D3* corner,
+                        double overshoot);
+
 // The point of a bounded convex shape that lies furthest along a direction.
 D3 shape_support(const VbdShape* shape, D3 direction);
 

@@ -1,5 +1,6 @@
-// Edges and faces against convex colliders: a wire, a needle or a corner between the vertices.
-// What this finds becomes pairs whose corner 0 is the ground.
+// Edges and faces against colliders: a wire, a needle or a corner between the vertices. What this
+// finds becomes pairs whose corner 0 is the ground. A hollow shape is taken to be convex across one
+// feature, so of several bumps under it only one is felt.
 
 #include "vbd/solver.h"
 
@@ -10,6 +11,9 @@ static const double kShare = 0.5;
 // Closest points nearer than this to an end or a rim are left to the vertex or edge there.
 static const double kRim = 1e-3;
 
+// How far vertices look for a plane that clears their features, in mean edges.
+static const double kSight = 4;
+
 enum { kMostAdvances = 24, kMostBisections = 24 };
 
 // A feature's motion in the frame of one collider.
@@ -18,6 +22,7 @@ typedef struct {
   const Plane* faces;
   double distance;  // to keep
   D3 start[3], end[3];
+  D3 tip;  // of a hollow shape: its nearest point to a face at the start
 } Sweep;
 
 typedef struct {
@@ -83,11 +88,15 @@ static Snag snag_edge(const Sweep* sweep) {
   return snag;
 }
 
+static D3 tip_of(const Sweep* sweep, D3 direction) {
+  return shape_is_convex(sweep->shape) ? shape_support(sweep->shape, direction) : sweep->tip;
+}
+
 // The tip of the shape that points at one side of the triangle. Leaves the gap to it in `end`.
 static Snag face_closest(const Sweep* sweep, double t, double side) {
   D3 origin = corner_at(sweep, 0, t), u = d3_sub(corner_at(sweep, 1, t), origin);
   D3 v = d3_sub(corner_at(sweep, 2, t), origin), area = d3_cross(u, v);
-  D3 normal = d3_scale(d3_unit(area), side), tip = shape_support(sweep->shape, normal);
+  D3 normal = d3_scale(d3_unit(area), side), tip = tip_of(sweep, normal);
   D3 lever = d3_scale(d3_cross(d3_sub(origin, tip), area), 1 / d_max(d3_dot(area, area), 1e-300));
   double b = d3_dot(lever, v), c = -d3_dot(lever, u);
   return (Snag){.weight = {1 - b - c, b, c},
@@ -99,11 +108,13 @@ static bool is_inside(D3 weight) {
   return d_min(weight.x, d_min(weight.y, weight.z)) > kRim;
 }
 
-static Snag snag_face(const Sweep* sweep) {
+static Snag snag_face(Sweep* sweep) {
+  if (!shape_is_convex(sweep->shape)) {
+    sweep->tip = shape_approach(sweep->shape, NULL, sweep->start, 0).foot;
+  }
   D3 area =
       d3_cross(d3_sub(sweep->start[1], sweep->start[0]), d3_sub(sweep->start[2], sweep->start[0]));
-  double side =
-      d3_dot(area, d3_sub(sweep->start[0], shape_support(sweep->shape, area))) > 0 ? 1 : -1;
+  double side = d3_dot(area, d3_sub(sweep->start[0], tip_of(sweep, area))) > 0 ? 1 : -1;
   double start = face_closest(sweep, 0, side).end,
          floor = HIT_FRACTION * d_min(start, sweep->distance);
   if (start < 0.01 * sweep->distance) return (Snag){.kind = kFar};
@@ -117,13 +128,6 @@ static Snag snag_face(const Sweep* sweep) {
   snag.kind = !near ? kFar : hit ? kHit : kNear;
   snag.start = start;
   return snag;
-}
-
-// Which sides of the collider's box, widened by `margin`, a point is beyond.
-static unsigned sides_beyond(const Placed* placed, D3 p, double margin) {
-  D3 below = d3_sub(placed->low, p), above = d3_sub(p, placed->high);
-  return (unsigned)((below.x > margin) | (below.y > margin) << 1 | (below.z > margin) << 2 |
-                    (above.x > margin) << 3 | (above.y > margin) << 4 | (above.z > margin) << 5);
 }
 
 // Puts the surfaces' vertices in the frame of collider `k`. Returns false if all are beyond one
@@ -145,22 +149,14 @@ static bool localise(const VbdSolver* s, int k) {
     all &= local->beyond;
     if (local->beyond) continue;
     Nearest nearest = shape_nearest(&s->exchange->collider[k].shape, placed->faces, local->start,
-                                    4 * surface->edge);
+                                    kSight * surface->edge);
     local->plane = plane_at(local->start, nearest);
   }
   return !all;
 }
 
-static bool add_snag(VbdSolver* s, Family family, Couple couple, const Sweep* sweep, Snag snag) {
-  Candidates* list = s->pairs.candidates + family;
-  if (!candidates_reserve(list, list->count + 1)) return false;
-  int i = list->count++;
-  const Feature* feature = second_of(&s->mesh->surface, family, couple);
-  list->couple[i] = couple;
-  list->distance[i] = (float)sweep->distance;
-  for (int k = 0; k < 4; k++)
-    list->vert[packed(i, 4, k)] = k ? feature->vert[k - 1] : s->mesh->nvert;
-
+static void offer_snag(VbdSolver* s, Harvest* harvest, Couple couple, const Feature* feature,
+                       const Sweep* sweep, Snag snag) {
   // how the point would move against the collider if it stood still
   const Placed* placed = s->placed + couple.a;
   const double* belt = s->exchange->collider[couple.a].belt;
@@ -168,52 +164,68 @@ static bool add_snag(VbdSolver* s, Family family, Couple couple, const Sweep* sw
   D3 passed = d3_sub(frame_to_local(&placed->to, frame_to_world(&placed->from, point)), point);
   D3 carried = d3_add(d3_load(belt, 0), d3_cross(d3_load(belt, 1), point));
 
-  float* found = list->found + packed(i, kFoundFields, 0);
-  found[packed(0, 0, kFoundKind)] = (float)snag.kind;
-  found[packed(0, 0, kFoundStart)] = (float)snag.start;
-  found[packed(0, 0, kFoundEnd)] = (float)snag.end;
-  found[packed(0, 0, kFoundGap)] =
-      (float)(d3_dot(snag.plane.normal, d3_add(point, passed)) - snag.plane.offset);
-  field_store(found, kFoundWeight, snag.weight);
-  field_store(found, kFoundNormal, frame_rotate(&placed->to, snag.plane.normal));
-  field_store(found, kFoundSlip, frame_rotate(&placed->to, d3_step(passed, carried, -s->h)));
+  Find find = {.key = {kCollider, couple},
+               .vert = {s->mesh->nvert, feature->vert[0], feature->vert[1], feature->vert[2]},
+               .distance = (float)sweep->distance,
+               .start = (float)snag.start,
+               .end = (float)snag.end,
+               .gap = (float)(d3_dot(snag.plane.normal, d3_add(point, passed)) - snag.plane.offset),
+               .hit = snag.kind == kHit};
+  write_record(find.weight + 1, 0, snag.weight);
+  write_record(find.normal, 0, frame_rotate(&placed->to, snag.plane.normal));
+  write_record(find.slip, 0, frame_rotate(&placed->to, d3_step(passed, carried, -s->h)));
+  finds_offer(s, harvest, &find);
+}
+
+// Whether a plane stays `reach` behind all corners.
+static bool clears(const Plane* plane, const Local* local, const int* vert, int count,
+                   double reach) {
+  for (int k = 0; k < count; k++) {
+    const Local* x = local + vert[k];
+    if (d_min(d3_dot(plane->normal, x->start), d3_dot(plane->normal, x->end)) <
+        plane->offset + reach)
+      return false;
+  }
   return true;
 }
 
-// Whether the plane of some corner stays `reach` behind all of them.
-static bool is_clear(const Local* local, const int* vert, int count, double reach) {
+// The plane of any corner can clear a convex shape. A hollow one needs them all, and the middle's.
+static bool is_clear(const VbdSolver* s, const VbdShape* shape, const int* vert, int count,
+                     double reach) {
+  const Local* local = s->pairs.local;
+  bool convex = shape_is_convex(shape), sampled = count == 2;
   for (int j = 0; j < count; j++) {
-    const Plane* plane = &local[vert[j]].plane;
-    bool clear = !local[vert[j]].beyond;
-    for (int k = 0; k < count && clear; k++) {
-      const Local* x = local + vert[k];
-      clear = d_min(d3_dot(plane->normal, x->start), d3_dot(plane->normal, x->end)) >=
-              plane->offset + reach;
-    }
-    if (clear) return true;
+    const Local* x = local + vert[j];
+    sampled &= !x->beyond;
+    if (!x->beyond && clears(&x->plane, local, vert, count, reach) == convex) return convex;
   }
-  return false;
+  if (convex || sampled) return !convex;
+  D3 middle = {0, 0, 0};
+  for (int j = 0; j < count; j++) middle = d3_step(middle, local[vert[j]].start, 1.0 / count);
+  Plane plane =
+      plane_at(middle, shape_nearest(shape, NULL, middle, kSight * s->mesh->surface.edge));
+  return clears(&plane, local, vert, count, reach);
 }
 
-static bool snag_family(VbdSolver* s, Family family, int k) {
+static void snag_features(VbdSolver* s, Harvest* harvest, FeatureKind kind, int k) {
   const Surface* surface = &s->mesh->surface;
   const Local* local = s->pairs.local;
-  FeatureKind kind = family == kColliderEdge ? kEdges : kTriangles;
+  const VbdShape* shape = &s->exchange->collider[k].shape;
+  int first = kind == kEdges ? 0 : surface->count[kEdges];
   for (int f = 0; f < surface->count[kind]; f++) {
     const Feature* feature = surface->feature[kind] + f;
     const int* v = feature->vert;
     if (local[v[0]].beyond & local[v[1]].beyond & local[v[2]].beyond) continue;
     double distance = kShare * touch_of(s, feature->part, k)->distance;
-    if (is_clear(local, v, (int)kind + 1, PAIR_REACH * distance)) continue;
-    Sweep sweep = {&s->exchange->collider[k].shape,
-                   s->placed[k].faces,
-                   distance,
-                   {local[v[0]].start, local[v[1]].start, local[v[2]].start},
-                   {local[v[0]].end, local[v[1]].end, local[v[2]].end}};
+    if (is_clear(s, shape, v, (int)kind + 1, PAIR_REACH * distance)) continue;
+    Sweep sweep = {.shape = shape,
+                   .faces = s->placed[k].faces,
+                   .distance = distance,
+                   .start = {local[v[0]].start, local[v[1]].start, local[v[2]].start},
+                   .end = {local[v[0]].end, local[v[1]].end, local[v[2]].end}};
     Snag snag = kind == kEdges ? snag_edge(&sweep) : snag_face(&sweep);
-    if (snag.kind != kFar && !add_snag(s, family, (Couple){k, f}, &sweep, snag)) return false;
+    if (snag.kind != kFar) offer_snag(s, harvest, (Couple){k, first + f}, feature, &sweep, snag);
   }
-  return true;
 }
 
 // Whether the box of all surfaces, which `bounds` holds or will hold, can reach collider `k`.
@@ -236,17 +248,13 @@ static bool can_reach(const VbdSolver* s, int k, D3* bounds) {
   return !all;
 }
 
-bool snags_find(VbdSolver* s) {
+void snags_find(VbdSolver* s, Harvest* harvest) {
   D3 bounds[2] = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-  s->pairs.candidates[kColliderEdge].count = s->pairs.candidates[kColliderFace].count = 0;
   for (int k = 0; k < s->exchange->ncollider; k++) {
-    const VbdShape* shape = &s->exchange->collider[k].shape;
-    if (shape->type == kVbdPlane || !shape_is_convex(shape)) continue;
-    if (!can_reach(s, k, bounds)) continue;
-    if (!s->placed[k].faced) shape_faces(shape, s->placed[k].faces);
-    s->placed[k].faced = true;
+    if (s->exchange->collider[k].shape.type == kVbdPlane || !can_reach(s, k, bounds)) continue;
+    detect_face(s, k);
     if (!localise(s, k)) continue;
-    if (!snag_family(s, kColliderEdge, k) || !snag_family(s, kColliderFace, k)) return false;
+    snag_features(s, harvest, kEdges, k);
+    snag_features(s, harvest, kTriangles, k);
   }
-  return true;
 }

@@ -34,7 +34,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->kept = ARENA_NEW(&s->arena, Kept, mesh->npart);
   s->total = ARENA_NEW(&s->arena, double, kMomentumSums * mesh->npart);
   s->contact_start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
-  s->sum = floats(s, mesh->vertices.end, kMomentumSums);
+  s->sum = floats(s, mesh->vertices.end, kMostSums);
   s->motion = floats(s, nvert, kMotionFields);
   s->system = floats(s, nvert, kSystemFields);
   s->descent = floats(s, nvert, kDescentFields);
@@ -50,10 +50,12 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->block_tail = floats(s, mesh->nblock, 1);
   s->bend = floats(s, mesh->hinges.count, kBendFields);
   s->angle = floats(s, mesh->hinges.count, 1);
-  s->pairs.from = ARENA_NEW(&s->arena, D3, nvert);
-  s->pairs.place = floats(s, nvert + 1, kQuad);
-  s->pairs.ahead = floats(s, nvert + 1, kQuad);
-  s->pairs.meet = ARENA_NEW(&s->arena, VbdTouch, (size_t)mesh->npart * mesh->npart);
+  search_make(&s->search, &s->arena, mesh);
+  s->candidates.track = track_make(&s->arena, mesh);
+  s->candidates.passed = couples_make(&s->arena, kBatch);
+  s->candidates.meet = ARENA_NEW(&s->arena, VbdTouch, (size_t)mesh->npart * mesh->npart);
+  s->meter.track = track_make(&s->arena, mesh);
+  s->zones = ARENA_NEW(&s->arena, Zone, nvert);
   s->pairs.corners.start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
   s->pairs.tangled = ARENA_NEW(&s->arena, bool, nvert);
   s->pairs.local = ARENA_NEW(&s->arena, Local, nvert);
@@ -66,8 +68,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
 void vbd_solver_free(VbdSolver* solver) {
   if (!solver) return;
   pool_free(solver->pool);
-  pairs_free(&solver->pairs);
-  arena_free(&solver->contact_arena);
+  buffers_free(&solver->buffers);
   arena_free(&solver->collider_arena);
   arena_free(&solver->arena);
   free(solver);
@@ -93,13 +94,17 @@ static bool advance_span(VbdSolver* s, double from, double to, int halvings, Vbd
     return advance_span(s, from, middle, halvings + 1, report) &&
            advance_span(s, middle, to, halvings + 1, report);
   }
-  if (attempt.outcome == kVbdMissed && !guard_crossings(s)) attempt.outcome = kVbdNoMemory;
+  if (attempt.outcome == kVbdMissed) guard_crossings(s);
+  if (attempt.outcome <= kVbdMissed) {
+    report->lost |= s->lost;
+    if (meter_read(s, report) && options->meter == kVbdMeterInvalid) attempt.outcome = kVbdPassed;
+  }
   if (attempt.outcome > report->outcome) report->outcome = attempt.outcome;
   if (attempt.outcome > kVbdMissed) return false;
   substep_commit(s, report);
   report->residual = d_max(report->residual, attempt.residual);
   report->substeps++;
-  s->pairs.age += s->h;
+  s->candidates.age += s->h;
   return true;
 }
 

@@ -6,7 +6,9 @@
 #ifndef MJVBD_VBD_SOLVER_H_
 #define MJVBD_VBD_SOLVER_H_
 
+#include "vbd/buffers.h"
 #include "vbd/mesh.h"
+#include "vbd/meter.h"
 #include "vbd/pairs.h"
 #include "vbd/pool.h"
 #include "vbd/shape.h"
@@ -94,8 +96,11 @@ enum {
   kApplySums,
 };
 
-// A force and a symmetric matrix; the most sums that any pass has.
-enum { kMomentumSums = 9 };
+enum {
+  kMomentumSums = 9,  // a force and a symmetric matrix
+  kMeanSums = 7,      // places, motions and a count
+  kMostSums = 2 * kBoxFields,
+};
 
 // Every pass that is written on lanes: PLAIN(name), or REDUCING(name, number of results, SUM or
 // MAX), which leaves its results for each chunk in chunk_sum(), or LISTED(name), which runs over
@@ -127,6 +132,11 @@ enum { kMomentumSums = 9 };
   PLAIN(sweep_finish)                           \
   PLAIN(vertex_leftover)                        \
   PLAIN(vertex_follow_pairs)                    \
+  REDUCING(vertex_mean, kMeanSums, SUM)         \
+  REDUCING(vertex_track, 2, MAX)                \
+  REDUCING(vertex_stray, kMostSums, MAX)        \
+  LISTED(feature_box)                           \
+  LISTED(measure_triangles)                     \
   LISTED(filter_triangles)                      \
   LISTED(filter_edges)                          \
   LISTED(test_triangles)                        \
@@ -142,6 +152,7 @@ enum { kMomentumSums = 9 };
 // One build of the passes. Each takes the solver and a run of chunks.
 typedef struct {
   const char* name;
+  void (*overlaps)(VbdSolver* s, FeatureKind first, FeatureKind second, Flush flush, void* context);
   VBD_PASSES(VBD_PLAIN_MEMBER, VBD_REDUCING_MEMBER, VBD_PLAIN_MEMBER)
 } Kernels;
 
@@ -185,6 +196,13 @@ typedef struct {
   bool faced;    // they have been computed in this exchange
 } Placed;
 
+// Which sides of the collider's box, widened by `margin`, a point is beyond.
+static inline unsigned sides_beyond(const Placed* placed, D3 p, double margin) {
+  D3 below = d3_sub(placed->low, p), above = d3_sub(p, placed->high);
+  return (unsigned)((below.x > margin) | (below.y > margin) << 1 | (below.z > margin) << 2 |
+                    (above.x > margin) << 3 | (above.y > margin) << 4 | (above.z > margin) << 5);
+}
+
 struct VbdSolver {
   Arena arena;
   const VbdMesh* mesh;
@@ -201,12 +219,14 @@ struct VbdSolver {
   bool stiff_bending;  // bending is part of the linear system
   bool descended;      // the last round swept
   bool converged;      // and reached the tolerance
+  bool lost;           // pairs were left out, for the cap on memory
+  bool overflow;       // a buffer is too small
   Care care;
   float alpha, beta;  // of conjugate gradients
   Part* part;         //                                   (npart x 1)
   Kept* kept;         //                                   (npart x 1)
   double* total;      // sums by deformable                (npart x kMomentumSums)
-  float* sum;         // sums by chunk                     (kMomentumSums x vertex chunks)
+  float* sum;         // sums by chunk                     (kMostSums x vertex chunks)
 
   // packed by vertex
   float* motion;   //                                       (nvert x kMotionFields)
@@ -229,7 +249,12 @@ struct VbdSolver {
   float* bend;        // packed                             (hinges x kBendFields)
   float* angle;       //                                    (hinges x 1)
 
+  Buffers buffers;
+  Search search;
+  Candidates candidates;
   Pairs pairs;
+  Meter meter;
+  Zone* zones;  //                                          (nvert x 1)
 
   // colliders
   Arena collider_arena;
@@ -239,8 +264,7 @@ struct VbdSolver {
   bool* near;      // chunk can reach collider              (vertex chunks x collider_room)
 
   // contacts: each packet of vertices has as many rows as its busiest vertex needs
-  Arena contact_arena;
-  int contact_room;    // rows
+  int contact_cut;     // contacts of this rank and above are left out
   int* contact_start;  // first row of each packet          (nvert/kPacket + 1)
   float* contact;      // packed                            (rows x kPacket x kContactFields)
 };
@@ -287,16 +311,30 @@ static inline const VbdTouch* meet_of(const VbdSolver* s, int first, int second)
   return s->exchange->meet + (ptrdiff_t)first * s->mesh->npart + second;
 }
 
-// Features that share a vertex never collide.
-static inline bool can_meet(const VbdSolver* s, const Feature* a, const Feature* b) {
-  bool shared = false;
-  for (int k = 0; k < 3; k++) shared |= (a->vert[0] == b->vert[k]) | (a->vert[1] == b->vert[k]);
-  return !shared && meet_of(s, a->part, b->part)->enabled;
+static inline int part_of(const VbdSolver* s, int i) {
+  return s->mesh->chunk[s->mesh->packet_chunk[i / kPacket]].part;
+}
+
+// A result of the last kernel that ran on s->search.tested.
+static inline float found_field(const VbdSolver* s, int i, int field) {
+  return s->search.found[packed(i, kFoundFields, field)];
+}
+
+// Whether pair `j` with a collider has given way over several substeps, and can stiffen no more.
+static inline bool is_yielding(const Find* find, const PairList* list, int j) {
+  return find->key.family == kCollider && find->start < HIT_FRACTION * find->distance &&
+         list->contact[packed(j, kContactFields, kContactStiffness)] >=
+             list->fields[packed(j, kPairFields, kPairStiffest)];
 }
 
 // Where vertex `i` is at the start of the substep.
 static inline D3 start_of(const VbdSolver* s, int i) {
   return d3_load(s->state->pos, s->mesh->source[i]);
+}
+
+// Where it is after a fraction `t` of the current motion.
+static inline D3 position_at(const VbdSolver* s, int i, double t) {
+  return d3_step(start_of(s, i), d3_floats(s->moved + (ptrdiff_t)i * kQuad), t);
 }
 
 // A vector field of a single item, for the passes that work in double precision.
@@ -326,8 +364,11 @@ void substep_commit(const VbdSolver* s, VbdReport* report);
 // Makes room for the colliders of a new exchange. Returns false when memory runs out.
 bool detect_prepare(VbdSolver* s);
 
-// Finds the contacts along the current motion. Returns false when memory runs out.
-bool detect_contacts(VbdSolver* s);
+// Computes the planes of collider `k`, if it is a hull and this exchange has not.
+void detect_face(const VbdSolver* s, int k);
+
+// Finds the contacts along the current motion, unless they overflow.
+void detect_contacts(VbdSolver* s);
 
 //---------------------------------- descent.c -----------------------------------------------------
 

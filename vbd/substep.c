@@ -145,22 +145,25 @@ VbdReport substep_solve(VbdSolver* s, double from, double to, bool patient) {
   s->care = care_of(0);
   if (!substep_load(s, from, to)) return (VbdReport){.outcome = kVbdDiverged};
   begin_elements(s);
-  if (!detect_contacts(s) || pairs_find(s, true) == kPairsNoMemory)
-    return (VbdReport){.outcome = kVbdNoMemory};
+  s->lost = s->overflow = false;
+  meter_begin(s);
+  detect_contacts(s);
+  if (!s->overflow) pairs_find(s, true);
   Progress progress = {.change = INFINITY};
-  for (int round = 0; round < (patient ? kPatientRounds : kRounds); round++) {
+  for (int round = 0; round < (patient ? kPatientRounds : kRounds) && !s->overflow; round++) {
     s->care = care_of(round);
-    if (progress.astray && !detect_contacts(s)) return (VbdReport){.outcome = kVbdNoMemory};
+    if (progress.astray) detect_contacts(s);
+    if (s->overflow) break;
     progress = take_round(s, round, progress.change, &report);
     if (!progress.sane) return (VbdReport){.outcome = kVbdDiverged, .sweeps = report.sweeps};
 
     // look for more pairs before accepting the motion, and early if it has changed much
     bool solved = report.residual <= options->tolerance && !progress.astray && !progress.sunk;
-    PairsOutcome pairs = solved || round % 2 == 1 ? pairs_find(s, false) : kPairsHold;
-    if (pairs == kPairsNoMemory) return (VbdReport){.outcome = kVbdNoMemory};
-    s->converged = solved && pairs == kPairsHold;
+    bool changed = (solved || round % 2 == 1) && pairs_find(s, false);
+    s->converged = solved && !changed;
     if (s->converged || (options->sweeps && report.sweeps >= options->sweeps)) break;
   }
   if (s->converged) report.outcome = kVbdConverged;
+  if (s->overflow) report.outcome = kVbdOverflow;
   return report;
 }

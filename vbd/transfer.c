@@ -174,15 +174,8 @@ void substep_commit(const VbdSolver* s, VbdReport* report) {
     s->state->trend[p] = s->converged && larger > 0 ? d_clamp(total[kSumTrend] / larger, 0, 1) : 0;
   }
 
-  // only a substep whose every pair was tested and held is sure to leave no new tangle
-  bool sure = s->converged && pairs_enabled(s) && s->pairs.ntangle == 0;
-  for (int p = 0; p < s->mesh->npart; p++) sure &= !s->part[p].collapsed;
-  *s->state->untangled = sure;
-  if (s->pairs.ntangle > report->crossings) {
-    report->crossings = s->pairs.ntangle;
-    memcpy(report->crossed, s->pairs.crossed, sizeof(report->crossed));
-  }
-
+  s->state->untangled[0] = s->meter.untangled;
+  s->state->untangled[1] = s->meter.rules;
   run_vertex_pass(s, commit_pass);
   report->contacts = 0;
   for (int i = 0; i < s->pairs.list.count; i++) {

@@ -43,7 +43,7 @@ typedef struct {
   double* form;       // m, shape at a solid's last Hessian      (nvert x 3)
   double* slot;       // contact multipliers                    (nvert x kVbdSlots x kVbdSlotSize)
   double* trend;      // how well acc predicts the next, 0..1   (npart x 1)
-  double* untangled;  // 1 if surfaces are known not to intersect (1 x 1)
+  double* untangled;  // when last seen not to cross; a checksum (2 x 1)
 } VbdState;
 
 //---------------------------------- inputs of one exchange ----------------------------------------
@@ -113,11 +113,31 @@ typedef struct {
   double friction;
 } VbdTouch;
 
+// The buffers whose need depends on how crowded the scene is.
+typedef enum {
+  kVbdVertexTriangle,
+  kVbdEdgeEdge,
+  kVbdFaceGeom,    // edges and faces against colliders
+  kVbdVertexGeom,  // counted in whole rows of a packet
+  kVbdCandidates,  // a cache: too small a one costs only time
+  kVbdBuffers,
+} VbdBuffer;
+
+// What becomes of a substep in which surfaces pass through each other.
+typedef enum {
+  kVbdMeterOff,      // nothing looks for it
+  kVbdMeterReport,   // it is counted
+  kVbdMeterInvalid,  // and refused
+} VbdMeter;
+
 typedef struct {
   double tolerance;  // on the residual
   int substeps;      // per exchange; 0: automatic
   int sweeps;        // most per substep; 0: automatic
   int threads;
+  double memory;           // most bytes in the buffers
+  const double* capacity;  // their first sizes, or NULL   (kVbdBuffers x 1)
+  VbdMeter meter;
 } VbdOptions;
 
 typedef struct {
@@ -141,7 +161,9 @@ typedef struct VbdSolver VbdSolver;
 typedef enum {
   kVbdConverged,
   kVbdMissed,    // the state advanced, but a substep ended above the tolerance
-  kVbdDiverged,  // the state is that of the last good substep
+  kVbdPassed,    // surfaces would cross; the state is that of the last good substep
+  kVbdDiverged,  // likewise
+  kVbdOverflow,  // likewise; after vbd_fit, a run from the same start gets further
   kVbdNoMemory,  // likewise
 } VbdOutcome;
 
@@ -152,8 +174,11 @@ typedef struct {
   int sweeps;       // including those of discarded substeps
   int contacts;     // carrying force at the end
   bool squeezed;    // a vertex was held inside a collider
-  int crossings;    // most edges through triangles at the start of a substep
-  int crossed[2];   // deformables of the first of them
+  bool lost;        // pairs were left out, for the cap on memory
+  int crossings;    // most edges through triangles in a substep
+  int swaps;        // vertices that passed through a triangle
+  bool passed;      // there were swaps, or crossings where there had been none
+  int crossed[2];   // deformables of the first of either
 } VbdReport;
 
 // Returns NULL when memory runs out. The mesh must outlive the solver.
@@ -163,7 +188,37 @@ void vbd_solver_free(VbdSolver* solver);
 // Name of the kernels that this processor runs. All give the same bits.
 const char* vbd_kernels(void);
 
-// Advances the state by one exchange.
+// Sizes the buffers: at first to the mesh, and later to the needs since the last call. They stay
+// as they are until the next. Returns false when memory runs out.
+bool vbd_fit(VbdSolver* solver, const VbdOptions* options);
+
+// The watermarks of a buffer, in items.
+typedef struct {
+  int capacity;
+  int stored, requested;  // most since vbd_clear_marks
+  int bytes;              // of an item
+} VbdMark;
+
+VbdMark vbd_mark(const VbdSolver* solver, VbdBuffer buffer);
+void vbd_clear_marks(VbdSolver* solver);
+
+// Bytes that a solver and its mesh take.
+typedef struct {
+  double fixed;
+  double first, crowded;  // buffers at the start, and if all surfaces lay in one heap
+} VbdMemory;
+
+VbdMemory vbd_memory(const VbdSolver* solver, const VbdOptions* options);
+
+// Triangles that reach into a collider at the start of an exchange.
+typedef struct {
+  int triangles;
+  int part, key;  // the deformable and the collider of the first
+} VbdEmbedded;
+
+VbdEmbedded vbd_embedded(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state);
+
+// Advances the state by one exchange. The buffers must have been fitted.
 VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state);
 
 #endif  // MJVBD_VBD_VBD_H_

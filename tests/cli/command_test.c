@@ -55,6 +55,9 @@ Test(command, names_bad_usage) {
                             {"walk", "'walk'"},
                             {"run", "needs a model"},
                             {"run a b", "remove 'b'"},
+                            {"run a --worlds 2", "remove --worlds"},
+                            {"estimate a --seconds 1", "remove --seconds"},
+                            {"estimate a --worlds 2.5", "'2.5'"},
                             {"run a --fast", "'--fast'"},
                             {"run a --seconds", "needs a value"},
                             {"run a --seconds 1,5", "'1,5'"},
@@ -117,4 +120,38 @@ Test(command, runs_every_example) {
     cr_expect_eq(mjvbd(text("run '%s/models/%s.xml' --seconds .25", SOURCE_DIR, names[k])), 0);
     EXPECT_OUTPUT("health            OK");
   }
+}
+
+// The number after a key of the JSON in `output`.
+static double number_at(const char* key) {
+  const char* at = strstr(output, text("\"%s\": ", key));
+  cr_assert_not_null(at, "no '%s' in:\n%s", key, output);
+  return strtod(at + strlen(key) + 4, NULL);
+}
+
+Test(command, suggests_a_size_at_which_nothing_overflows) {
+  const char* tight = "<custom><numeric name='mjvbd/capacity' data='0 0 0 0 0'/></custom>";
+  save("a.xml", (Setup){.body = "pos='0 0 .01'", .world = FLOOR, .extra = tight});
+  cr_expect_eq(mjvbd("run a.xml --seconds 0.1"), 0);
+  EXPECT_OUTPUT("vertex_geom     [##########  ");
+  cr_expect_null(strstr(output, "overflows         0"), "%s", output);
+  const char* element = strstr(output, "<numeric");
+  cr_assert_not_null(element);
+  save("a.xml",
+       (Setup){.body = "pos='0 0 .01'",
+               .world = FLOOR,
+               .extra = text("<custom>%.*s</custom>", (int)strcspn(element, "("), element)});
+  cr_expect_eq(mjvbd("run a.xml --seconds 0.1 --json"), 0);
+  cr_expect_eq(number_at("overflows"), 0);
+}
+
+Test(command, estimates_memory_by_the_world) {
+  save("a.xml", (Setup){0});
+  cr_expect_eq(mjvbd("estimate a.xml"), 0);
+  EXPECT_OUTPUT("depends on how crowded");
+  cr_expect_eq(mjvbd("estimate a.xml --json"), 0);
+  double one = number_at("total");
+  cr_expect_gt(number_at("crowded_total"), one);
+  cr_expect_eq(mjvbd("estimate a.xml --json --worlds 30"), 0);
+  cr_expect_eq(number_at("total"), 30 * one);
 }

@@ -75,21 +75,29 @@ Test(contact, a_heavy_load_does_not_sink_and_a_landing_does_not_bounce) {
   cr_expect_eq(stats_of(sim).contacts, 64);
 }
 
-// Drops a sheet on a geom whose top is at z = 0.05, and measures it with MuJoCo's rays.
+// How far a point is above the geoms, by MuJoCo's rays.
+static double height_of(Sim sim, D3 point) {
+  const double down[3] = {0, 0, -1}, above[3] = {point.x, point.y, 1};
+  int hit = 0;
+  double depth = mj_ray(sim.m, sim.d, above, down, NULL, 1, -1, &hit, NULL);
+  return depth >= 0 && point.z > 0 ? point.z - (1 - depth) : INFINITY;
+}
+
+// Drops a sheet on a geom whose top is at z = 0.05. It may come to lie on its vertices, or on its
+// edges where they cross a rim.
 static void expect_draped(const char* geom, const char* extra) {
   Sim sim = LOAD(.mesh = FINE_SHEET, .body = "pos='0 0 .056'", .world = text("<geom %s/>", geom),
                  .extra = extra);
   run(sim, 0.4);
-  const double down[3] = {0, 0, -1};
-  double nearest = INFINITY;
-  for (int v = 0; v < sim.m->nflexvert; v++) {
-    const double above[3] = {vertex(sim, v).x, vertex(sim, v).y, 1};
-    int hit = 0;
-    double depth = mj_ray(sim.m, sim.d, above, down, NULL, 1, -1, &hit, NULL);
-    if (depth >= 0 && vertex(sim, v).z > 0)
-      nearest = d_min(nearest, vertex(sim, v).z - (1 - depth));
+  double vertices = INFINITY, edges = INFINITY;
+  for (int v = 0; v < sim.m->nflexvert; v++)
+    vertices = d_min(vertices, height_of(sim, vertex(sim, v)));
+  for (int k = 0; k < 9 * sim.m->nflexedge; k++) {
+    D3 a = vertex(sim, sim.m->flex_edge[k / 9 * 2]),
+       b = vertex(sim, sim.m->flex_edge[k / 9 * 2 + 1]);
+    edges = d_min(edges, height_of(sim, d3_step(a, d3_sub(b, a), k % 9 / 8.0)));
   }
-  cr_expect(nearest > 0.0007 && nearest < 0.0015, "%s: %g m above it", geom, nearest);
+  cr_expect(vertices > 0.0007 && edges < 0.0015, "%s: %g and %g m above it", geom, vertices, edges);
   cr_expect_eq(stats_of(sim).missed, 0, "%s", geom);
 }
 

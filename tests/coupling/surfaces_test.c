@@ -2,64 +2,8 @@
 
 #include <string.h>
 
+#include "tests/layers.h"
 #include "tests/rig.h"
-#include "tests/support.h"
-
-#define NET "type='grid' dim='2' count='5 5 1' spacing='.04 .04 .04'"
-
-// Another carrier of the same instance.
-static const char* twin(int id, const char* mesh, const char* pose) {
-  return text(
-      "<body name='twin%d' %s><flexcomp name='twin%d' %s radius='.001' rigid='true'>"
-      "<contact contype='0' conaffinity='0' friction='.4'/></flexcomp>"
-      "<plugin instance='stuff'/></body>",
-      id, pose, id, mesh);
-}
-
-static double volume(D3 a, D3 b, D3 c, D3 d) {
-  return d3_dot(d3_sub(d, a), d3_cross(d3_sub(b, a), d3_sub(c, a)));
-}
-
-static bool passes_through(D3 p, D3 q, const D3* t) {
-  if (volume(t[0], t[1], t[2], p) * volume(t[0], t[1], t[2], q) > -1e-26) return false;
-  double a = volume(p, q, t[0], t[1]), b = volume(p, q, t[1], t[2]), c = volume(p, q, t[2], t[0]);
-  return a * b > 0 && b * c > 0;
-}
-
-// Tests every edge against every triangle, in a model that has only cloth.
-static int crossings(Sim sim) {
-  const mjModel* m = sim.m;
-  int count = 0;
-  for (int k = 0; k < m->nflex * m->nflex; k++) {
-    int f = k / (int)m->nflex, g = k % (int)m->nflex;
-    for (int t = 0; t < m->flex_elemnum[g]; t++) {
-      const int* v = m->flex_elem + m->flex_elemdataadr[g] + 3 * t;
-      D3 corner[3];
-      for (int j = 0; j < 3; j++) corner[j] = vertex(sim, m->flex_vertadr[g] + v[j]);
-      for (int e = 0; e < m->flex_edgenum[f]; e++) {
-        const int* end = m->flex_edge + 2 * (m->flex_edgeadr[f] + e);
-        count += passes_through(vertex(sim, m->flex_vertadr[f] + end[0]),
-                                vertex(sim, m->flex_vertadr[f] + end[1]), corner);
-      }
-    }
-  }
-  return count;
-}
-
-// The most crossings seen in ten looks.
-static int run_watching(Sim sim, double seconds) {
-  int most = 0;
-  for (int k = 0; k < 10; k++) {
-    run(sim, seconds / 10);
-    int now = crossings(sim);
-    most = now > most ? now : most;
-  }
-  return most;
-}
-
-static bool healthy(Sim sim) {
-  return mjvbd_check(sim.m, sim.d, NULL, 0) == MJVBD_OK;
-}
 
 Test(surfaces, aligned_sheets_land_in_order_one_thickness_apart) {
   const char* world = FLOOR;
@@ -185,18 +129,116 @@ Test(surfaces, a_mesh_finer_than_its_thickness_rests) {
   cr_expect_lt(mjvbd_peak_strain(sim.m, sim.d), 1e-5);
 }
 
-Test(surfaces, sheets_that_start_crossed_are_named_and_gain_no_energy) {
+// A flat sheet, 0.14 m wide, of jittered cells that are split along either diagonal.
+static const char* irregular(uint64_t* seed) {
+  enum { kSide = 8 };
+  const char *points = "", *elements = "";
+  for (int v = 0; v < kSide * kSide; v++) {
+    int x = v % kSide, y = v / kSide, up = v + kSide;
+    D3 jitter = d3_scale(noise3(seed), 0.22);
+    points = text("%s %g %g 0", points, 0.02 * (x - 3.5 + jitter.x), 0.02 * (y - 3.5 + jitter.y));
+    if (x + 1 == kSide || y + 1 == kSide) continue;
+    bool rising = jitter.z > 0;
+    elements = text("%s %d %d %d %d %d %d", elements, v, v + 1, up + rising, rising ? v : v + 1,
+                    up + 1, up);
+  }
+  return text("type='direct' dim='2' point='%s' element='%s'", points, elements);
+}
+
+Test(surfaces, irregular_sheets_that_are_dropped_and_crumpled_never_cross) {
+  const char* walls = "";
+  for (int k = 0; k < 4; k++) {
+    walls = text(
+        "%s<body mocap='true' euler='0 0 %d'><geom type='plane' size='1 1 1' pos='-.13 0 0' "
+        "zaxis='1 0 0' friction='.4'/></body>",
+        walls, 90 * k);
+  }
+  for (uint64_t trial = 0, seed = 3; trial < 3; trial++) {
+    const char* poses[2];
+    for (int k = 0; k < 2; k++) {
+      D3 turn = d3_scale(noise3(&seed), 60);
+      poses[k] = text("pos='0 0 %g' euler='%g %g %g'", 0.11 + 0.21 * k, turn.x, turn.y, turn.z);
+    }
+    const char* other = twin(0, irregular(&seed), poses[1]);
+    Sim sim = LOAD(.mesh = irregular(&seed), .body = poses[0], .keys = "bend=1e-6",
+                   .world = text(FLOOR "%s%s", walls, other));
+    cr_expect_eq(run_watching(sim, 0.3), 0);
+    for (int step = 1; step <= 200; step++) {
+      for (ptrdiff_t k = 0; k < 4; k++) {
+        mju_rotVecQuat(sim.d->mocap_pos + 3 * k, (double[]){0.0005 * step, 0, 0},
+                       sim.d->mocap_quat + 4 * k);
+      }
+      run(sim, 0.002);
+      if (step % 10 == 0) cr_assert_eq(crossings(sim), 0);
+    }
+    cr_expect_gt(health_of(sim).watermark[MJVBD_EDGE_EDGE].stored, 50);
+    cr_expect_neq(health_of(sim).level, MJVBD_INVALID);
+  }
+}
+
+Test(surfaces, sheets_that_start_crossed_are_named_and_stay_slow) {
   Sim sim =
       LOAD(.world = twin(0, SHEET, "pos='.003 .004 .001' euler='50 0 10'"), .option = WEIGHTLESS);
-  D3 before = vertex(sim, 0);
-  run(sim, 0.1);
-  cr_expect_eq(stats_of(sim).crossings, crossings(sim));
+  int count = crossings(sim);
+  run(sim, 0.002);
+  cr_expect_eq(stats_of(sim).crossings, count);
+  for (int k = 0; k < 32; k++) {
+    D3 before = vertex(sim, 4 * k);
+    run(sim, 0.02);
+    cr_expect_lt(d3_norm(d3_sub(vertex(sim, 4 * k), before)) / 0.02, 0.03);
+  }
   cr_expect_eq(warning_count, 1);
   cr_expect(strstr(last_warning, "'twin0'") && strstr(last_warning, "'soft'") &&
-                strstr(last_warning, text("%d edges", crossings(sim))),
+                strstr(last_warning, text("%d edges", count)),
             "%s", last_warning);
-  EXPECT_NEAR(d3_norm(d3_sub(vertex(sim, 0), before)), 0, 1e-5);
-  cr_expect(!healthy(sim));
+  cr_expect_eq(health_of(sim).flags, 1U << MJVBD_TANGLED);
+}
+
+Test(surfaces, a_corner_that_starts_through_a_sheet_comes_out) {
+  Sim sim = LOAD(.world = twin(0, NET, "pos='.003 .004 .105' xyaxes='1 0 1 -1 0 1'"),
+                 .option = WEIGHTLESS);
+  cr_expect_gt(crossings(sim), 0);
+  run(sim, 1.5);
+  cr_expect_eq(crossings(sim), 0);
+  cr_expect_eq(stats_of(sim).crossings, 0);
+  cr_expect_eq(health_of(sim).flags, 1U << MJVBD_TANGLED);
+}
+
+Test(surfaces, a_start_inside_a_geom_is_named_once) {
+  const char* geoms[] = {"type='plane' size='1 1 1'",
+                         "size='.002 .1' type='capsule' pos='.012 .005 0'",
+                         "type='plane' size='1 1 1' pos='0 0 .004'"};
+  const int expected[] = {0, 1, 32};
+  for (int k = 0; k < 3; k++) {
+    Sim sim =
+        LOAD(.mesh = NET, .world = text("<geom name='post' %s/>", geoms[k]), .option = WEIGHTLESS);
+    run(sim, 0.01);
+    mj_resetData(sim.m, sim.d);
+    run(sim, 0.01);
+    cr_expect_eq(stats_of(sim).embedded, expected[k]);
+    cr_expect_eq(warning_count, k);
+  }
+  cr_expect(strstr(last_warning, "32 triangles") && strstr(last_warning, "'soft'") &&
+                strstr(last_warning, "'post'"),
+            "%s", last_warning);
+}
+
+Test(surfaces, a_peak_or_a_ring_of_a_hollow_geom_cannot_slip_between_the_vertices) {
+  load_bundled("sdf_plugin");
+  const char* geoms[] = {"<geom type='hfield' hfield='peak' pos='.012 .005 -.1' friction='2'/>",
+                         "<geom type='sdf' mesh='ring' pos='.015 .007 -.04' euler='90 0 0' "
+                         "friction='2'><plugin instance='ring'/></geom>"};
+  for (int k = 0; k < 2; k++) {
+    Sim sim = LOAD(.mesh = NET, .body = "pos='0 0 .1'", .world = geoms[k],
+                   .extra =
+                       "<extension><plugin plugin='mujoco.sdf.torus'><instance name='ring'>"
+                       "<config key='radius1' value='.04'/><config key='radius2' "
+                       "value='.003'/></instance></plugin></extension><asset><mesh "
+                       "name='ring'><plugin instance='ring'/></mesh><hfield name='peak' nrow='3' "
+                       "ncol='3' size='.004 .004 .1 .1' elevation='0 0 0 0 1 0 0 0 0'/></asset>");
+    run(sim, 0.24);
+    cr_expect_gt(vertex(sim, 12).z, -0.015, "%s: %g", geoms[k], vertex(sim, 12).z);
+  }
 }
 
 Test(surfaces, thin_geoms_cannot_slip_between_the_vertices) {

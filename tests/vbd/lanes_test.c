@@ -36,7 +36,7 @@ static void play(Rig* rig, const Kernels* kernels, int threads, bool cold) {
     if (kernels) rig->solver->kernels = kernels;
     ball.motion.from = ball.motion.to;
     ball.motion.to.pos[0] += 0.001;
-    VbdReport report = vbd_advance(rig->solver, exchange, &rig->state);
+    VbdReport report = rig_advance(rig);
     cr_assert_eq(report.outcome, kVbdConverged);
     contacts += report.contacts;
     pairs += rig->solver->pairs.list.count;

@@ -2,7 +2,7 @@
 // or 1 (a plain float). Only correctly rounded operations appear, so all three give the same bits.
 //
 // A Mask comes from comparing lanes, combines with & and |, and is used only through pick(),
-// and through any() to skip work that would change no lane.
+// through bits(), and through any() to skip work that would change no lane.
 
 #ifndef MJVBD_VBD_KERNELS_LANE_H_
 #define MJVBD_VBD_KERNELS_LANE_H_
@@ -62,8 +62,12 @@ KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return _mm256_blendv_ps(no, yes, (Lane)mask);
 }
 
+KERNEL unsigned bits(Mask mask) {
+  return (unsigned)_mm256_movemask_ps((Lane)mask);
+}
+
 KERNEL bool any(Mask mask) {
-  return _mm256_movemask_ps((Lane)mask);
+  return bits(mask);
 }
 
 KERNEL Lane root(Lane a) {
@@ -94,6 +98,10 @@ KERNEL Lane splat(float a) {
 
 KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return (Lane)((mask & (Mask)yes) | (~mask & (Mask)no));
+}
+
+KERNEL unsigned bits(Mask mask) {
+  return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 }
 
 KERNEL bool any(Mask mask) {
@@ -133,6 +141,10 @@ KERNEL Lane splat(float a) {
 
 KERNEL Lane pick(Mask mask, Lane yes, Lane no) {
   return mask ? yes : no;
+}
+
+KERNEL unsigned bits(Mask mask) {
+  return (unsigned)mask;
 }
 
 KERNEL bool any(Mask mask) {

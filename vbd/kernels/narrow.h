@@ -95,21 +95,23 @@ KERNEL Closest pick_closest(Mask mask, Closest yes, Closest no) {
 // Passes the candidates that the predicted motion brings within reach, and shortens the contact
 // distance of those that are neighbours at rest.
 KERNEL void filter_candidates(const VbdSolver* s, Family family, int i) {
-  const Candidates* list = s->pairs.candidates + family;
+  const Couples* list = &s->search.tested;
   const int* vert = list->vert + packed(i, 4, 0);
-  Corners start = gather_corners(s->pairs.place, vert);
-  Corners end = corners_at(start, gather_corners(s->pairs.ahead, vert), splat(1));
+  const Candidates* candidates = &s->candidates;
+  Corners start = gather_corners(candidates->track.place, vert);
+  Corners end = corners_at(start, gather_corners(candidates->track.pace, vert),
+                           splat((float)candidates->horizon));
   V3 normal = closest_of(family, start).normal;
   Lane distance = load(list->distance + i);
   Lane slab = least(slab_of(family, start, normal), slab_of(family, end, normal));
-  Lane same = load(list->same + i), skin = splat(1.01f * (float)s->pairs.skin);
+  Lane same = load(s->search.same + i), skin = splat(1.01f * (float)candidates->skin);
   if (any((slab < 1.01f * PAIR_REACH * distance + skin) & (same > 0.f))) {
     Lane apart = closest_of(family, gather_corners(s->mesh->surface.rest, vert)).distance;
     distance = pick(same > 0.f, least(distance, 0.5f * apart), distance);
     store(list->distance + i, distance);
   }
-  put(list->found + packed(i, kFoundFields, 0), kFoundKind,
-      count(slab < 1.01f * PAIR_REACH * distance + skin));
+  put(s->search.found + packed(i, kFoundFields, 0), kFoundKind,
+      count((slab < 1.01f * PAIR_REACH * distance + skin) & (distance > 0.f)));
 }
 
 // Follows a pair from its closest points at the start. Returns 1 where it hits, and then leaves the
@@ -132,9 +134,9 @@ KERNEL Lane advance_pair(Family family, Corners start, Corners change, Lane floo
 }
 
 KERNEL void test_candidates(const VbdSolver* s, Family family, int i) {
-  const Candidates* list = s->pairs.candidates + family;
+  const Couples* list = &s->search.tested;
   const int* vert = list->vert + packed(i, 4, 0);
-  float* found = list->found + packed(i, kFoundFields, 0);
+  float* found = s->search.found + packed(i, kFoundFields, 0);
   Corners start = corners_at(gather_corners(s->high, vert), gather_corners(s->low, vert), splat(1));
   Corners change = gather_corners(s->moved, vert), end = corners_at(start, change, splat(1));
   Closest at = closest_of(family, start);
@@ -163,6 +165,21 @@ KERNEL void test_candidates(const VbdSolver* s, Family family, int i) {
   put(found, kFoundEnd, last.distance);
   put3(found, kFoundWeight, at.weight);
   put3(found, kFoundNormal, at.normal);
+}
+
+// For the meter: measures a vertex's distance from a triangle at both ends of the motion, and marks
+// it if no plane keeps the two apart by the margin.
+KERNEL void measure_triangles(const VbdSolver* s, int i) {
+  const int* vert = s->search.tested.vert + packed(i, 4, 0);
+  float* found = s->search.found + packed(i, kFoundFields, 0);
+  Corners start = corners_at(gather_corners(s->high, vert), gather_corners(s->low, vert), splat(1));
+  Corners end = corners_at(start, gather_corners(s->moved, vert), splat(1));
+  Closest last = closest_of(kVertexTriangle, end);
+  Mask close = least(slab_of(kVertexTriangle, start, last.normal),
+                     slab_of(kVertexTriangle, end, last.normal)) < s->search.margin;
+  put(found, kFoundKind, count(close));
+  put(found, kFoundEnd, last.distance);
+  if (any(close)) put(found, kFoundStart, closest_of(kVertexTriangle, start).distance);
 }
 
 KERNEL void filter_triangles(const VbdSolver* s, int i) {

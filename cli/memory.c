@@ -1,0 +1,87 @@
+#include "cli/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const double kHeadroom = 1.3, kMebibyte = 1048576;
+
+static double suggested(const mjvbdWatermark* mark) {
+  return ceil(kHeadroom * mark->requested);
+}
+
+// A request past the capacity ends the bar with '!'.
+static void draw_bar(const char* name, double stored, double requested, double capacity) {
+  static const char kFull[] = "####################";
+  const int width = (int)sizeof(kFull) - 1;
+  int filled = (int)ceil(width * fmin(stored / fmax(capacity, 1), 1));
+  printf("  %-16s[%-*.*s]%c %9.0f %9.0f %9.0f\n", name, width, filled, kFull,
+         requested > capacity ? '!' : ' ', stored, requested, capacity);
+}
+
+void watermarks_text(const mjvbdHealth* health, double arena) {
+  printf("%-41s %9s %9s %9s\n", "buffers", "stored", "requested", "capacity");
+  double bytes = 0;
+  for (int buffer = 0; buffer < MJVBD_NUM_BUFFERS; buffer++) {
+    const mjvbdWatermark* mark = health->watermark + buffer;
+    draw_bar(mjvbd_buffer_name(buffer), mark->stored, mark->requested, mark->capacity);
+    bytes += suggested(mark) * mark->bytes;
+  }
+  double used = ceil(health->mujoco_arena / 1024);
+  draw_bar("MuJoCo, KiB", used, used, ceil(arena / 1024));
+  printf("MuJoCo's peaks    %d contacts, %d constraint rows\n", health->mujoco_contacts,
+         health->mujoco_constraints);
+  printf("overflows         %d, each run again on larger buffers\n", health->overflows);
+  printf("suggested size    <numeric name=\"mjvbd/capacity\" data=\"");
+  for (int buffer = 0; buffer < MJVBD_NUM_BUFFERS; buffer++) {
+    printf("%s%.0f", buffer ? " " : "", suggested(health->watermark + buffer));
+  }
+  printf("\"/> (%.3g MiB)\n", bytes / kMebibyte);
+}
+
+void watermarks_json(const mjvbdHealth* health, double arena) {
+  putchar('{');
+  for (int buffer = 0; buffer < MJVBD_NUM_BUFFERS; buffer++) {
+    const mjvbdWatermark* mark = health->watermark + buffer;
+    printf("\"%s\": {\"capacity\": %d, \"stored\": %d, \"requested\": %d, \"suggested\": %.0f}, ",
+           mjvbd_buffer_name(buffer), mark->capacity, mark->stored, mark->requested,
+           suggested(mark));
+  }
+  printf("\"overflows\": %d, ", health->overflows);
+  printf(
+      "\"mujoco\": {\"contacts\": %d, \"constraints\": %d, \"arena\": %.0f, \"arena_capacity\": "
+      "%.0f}}",
+      health->mujoco_contacts, health->mujoco_constraints, health->mujoco_arena, arena);
+}
+
+// All that does not depend on the crowd.
+static double steady_bytes(const mjData* d, const mjvbdMemory* memory) {
+  return (double)d->nbuffer + (double)d->narena + memory->fixed;
+}
+
+static void print_row(const char* name, double bytes, double worlds, const char* remark) {
+  printf("%-26s %10.2f %12.2f%s\n", name, bytes / kMebibyte, worlds * bytes / kMebibyte, remark);
+}
+
+void estimate_text(const mjData* d, const mjvbdMemory* memory, double worlds) {
+  char heading[32];
+  snprintf(heading, sizeof(heading), "%.0f world%s", worlds, worlds == 1 ? "" : "s");
+  printf("%-26s %10s %12s\n", "MiB", "per world", heading);
+  print_row("mjData", (double)d->nbuffer, worlds, "");
+  print_row("MuJoCo's arena", (double)d->narena, worlds, "  set by <size memory>");
+  print_row("mesh and solver", memory->fixed, worlds, "");
+  print_row("contact buffers, at first", memory->buffers, worlds, "");
+  print_row("contact buffers, in a heap", memory->crowded_buffers, worlds,
+            "  depends on how crowded the scene gets");
+  print_row("total, at first", steady_bytes(d, memory) + memory->buffers, worlds, "");
+  print_row("total, in a heap", steady_bytes(d, memory) + memory->crowded_buffers, worlds, "");
+}
+
+void estimate_json(const mjData* d, const mjvbdMemory* memory, double worlds) {
+  printf("{\"worlds\": %.0f, \"mjdata\": %.0f, \"arena\": %.0f, \"solver\": %.0f, ", worlds,
+         (double)d->nbuffer, (double)d->narena, memory->fixed);
+  printf("\"buffers\": %.0f, \"crowded_buffers\": %.0f, ", memory->buffers,
+         memory->crowded_buffers);
+  printf("\"total\": %.0f, \"crowded_total\": %.0f}\n",
+         worlds * (steady_bytes(d, memory) + memory->buffers),
+         worlds * (steady_bytes(d, memory) + memory->crowded_buffers));
+}

@@ -1,0 +1,31 @@
+// The buffers whose need depends on how crowded the scene is. They change only in vbd_fit.
+//
+// What a request is granted depends on the cap and on the requests since vbd_fit, and never on the
+// present sizes. A grant that does not fit is an overflow, so a run that ends without one has the
+// same bits whatever the sizes were.
+
+#ifndef MJVBD_VBD_BUFFERS_H_
+#define MJVBD_VBD_BUFFERS_H_
+
+#include "vbd/arena.h"
+#include "vbd/vbd.h"
+
+typedef struct {
+  bool sized;
+  int capacity[kVbdBuffers];
+  int granted[kVbdBuffers];    // most since vbd_fit
+  int stored[kVbdBuffers];     // most since vbd_clear_marks
+  int requested[kVbdBuffers];  // likewise
+  Arena pairs, contacts, candidates;
+} Buffers;
+
+// Returns how many of `need` items the cap allows, and sets s->lost if that is not all. Sets
+// s->overflow if they do not fit.
+int buffers_request(VbdSolver* s, VbdBuffer buffer, int need);
+
+// Records the need of a buffer that loses nothing by being too small.
+void buffers_note(VbdSolver* s, VbdBuffer buffer, int need);
+
+void buffers_free(Buffers* buffers);
+
+#endif  // MJVBD_VBD_BUFFERS_H_

@@ -1,0 +1,44 @@
+// Looks for surfaces that have passed through each other. It shares nothing with the pairs or their
+// candidates, so it sees what they miss.
+
+#ifndef MJVBD_VBD_METER_H_
+#define MJVBD_VBD_METER_H_
+
+#include "vbd/search.h"
+
+typedef struct {
+  // A cache: at the end of the track no vertex was within `clearance` of a triangle, so none can
+  // change sides until they have strayed by that much.
+  Track track;
+  double clearance;
+  double cached_rules;
+
+  // for the state
+  double rules;      // a checksum of which deformables can meet
+  double untangled;  // 0 if surfaces may intersect; else 1 + substeps since they were seen not to
+} Meter;
+
+// Edges that pass through triangles.
+typedef struct {
+  int count;
+  int parts[2];  // of the first
+} Tangles;
+
+//---------------------------------- meter.c -------------------------------------------------------
+
+// Finds the tangles at the start of the substep, unless there are known to be none.
+void meter_begin(VbdSolver* s);
+
+// Judges the motion of a substep that is about to be kept, and adds to the report. Returns whether
+// anything passed through.
+bool meter_read(VbdSolver* s, VbdReport* report);
+
+//---------------------------------- tangles.c -----------------------------------------------------
+
+// Finds the tangles at the start of the substep, marks their vertices, and nudges them apart.
+Tangles tangles_loosen(VbdSolver* s);
+
+// Finds those at its end.
+Tangles tangles_count(VbdSolver* s);
+
+#endif  // MJVBD_VBD_METER_H_
