@@ -22,8 +22,8 @@ static const struct {
   double first;    // items per surface vertex at the start
   double crowded;  // and in a heap
 } kKinds[kVbdBuffers] = {
-    [kVbdVertexTriangle] = {kPairBytes, 1, 0.25, 4},
-    [kVbdEdgeEdge] = {kPairBytes, 1, 0.25, 8},
+    [kVbdVertexTriangle] = {kPairBytes, 1, 0.25, 10},
+    [kVbdEdgeEdge] = {kPairBytes, 1, 0.25, 5},
     [kVbdFaceGeom] = {kPairBytes, 1, 0.125, 0.5},
     [kVbdVertexGeom] = {kContactFields * sizeof(float), kPacket, 1, 2},
     [kVbdCandidates] = {sizeof(Couple) + 4 * sizeof(int) + sizeof(float), kPacket, 8, 150},
