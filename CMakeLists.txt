@@ -39,7 +39,8 @@ endif()
 
 # The solver. vbd/kernels.c is compiled once for each lane width.
 add_library(vbd STATIC
-  vbd/arena.c vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
+  vbd/approach.c vbd/arena.c vbd/bonds.c vbd/envelope.c vbd/rigid.c
+  vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
   vbd/build_surface.c vbd/buffers.c vbd/candidates.c vbd/descent.c vbd/detect.c vbd/embedded.c vbd/finds.c
   vbd/guard.c vbd/kernels.c vbd/mesh.c vbd/meter.c vbd/pairs.c vbd/pool.c vbd/search.c vbd/shape.c
   vbd/snags.c vbd/solver.c vbd/substep.c vbd/tangles.c vbd/trace.c vbd/transfer.c)
@@ -62,7 +63,9 @@ endif()
 
 # The plugin.
 add_library(mjvbd SHARED
-  coupling/colliders.c coupling/health.c coupling/poses.c coupling/state.c coupling/world.c
+  coupling/colliders.c coupling/exchange.c coupling/health.c coupling/ladder.c coupling/links.c
+  coupling/loads.c coupling/period.c coupling/poses.c coupling/reach.c coupling/schedule.c
+  coupling/state.c coupling/stepper.c coupling/world.c
   plugin/api.c plugin/cache.c plugin/callbacks.c plugin/carriers.c plugin/config.c plugin/fault.c
   plugin/kinds.c plugin/options.c plugin/register.c plugin/sensor.c plugin/warnings.c)
 target_compile_definitions(mjvbd PRIVATE MJVBD_VERSION="${PROJECT_VERSION}")

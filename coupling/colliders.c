@@ -131,8 +131,7 @@ static bool has_surface(const mjModel* m, int geom) {
   return m->geom_type[geom] != mjGEOM_HFIELD || (m->hfield_nrow[id] > 1 && m->hfield_ncol[id] > 1);
 }
 
-void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
-                      const VbdMotion* body_motion, Colliders* colliders) {
+void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene, Colliders* colliders) {
   colliders->host = (Host){m, d};
   colliders->count = 0;
   for (int k = 0, n = scene->ncarrier; k < n * n; k++) {
@@ -144,13 +143,10 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
     bool wanted = false;
     for (int c = 0; c < scene->ncarrier; c++) wanted |= can_touch(m, scene->carrier + c, (int)g);
     if (!wanted || !has_surface(m, (int)g)) continue;
-    const VbdMotion* body = body_motion + m->geom_bodyid[g];
+    colliders->local[colliders->count] = geom_in_body(m, d, g);
     VbdCollider* collider = colliders->collider + colliders->count++;
     collider->key = (int)g + 1;
     collider->shape = shape_of(&colliders->host, g);
-    VbdPose local = geom_in_body(m, d, g);
-    collider->motion.from = pose_compose(&body->from, local.pos, local.quat);
-    collider->motion.to = pose_compose(&body->to, local.pos, local.quat);
     mju_copy(collider->belt, m->geom_surfacevel + 6 * g, 6);
   }
 
@@ -162,4 +158,10 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
                                flex_side(m, scene->carrier[c].flex), geom_side(m, geom));
     }
   }
+}
+
+VbdMotion collider_motion(const Colliders* colliders, int k, const VbdMotion* body) {
+  const VbdPose* local = colliders->local + k;
+  return (VbdMotion){pose_compose(&body->from, local->pos, local->quat),
+                     pose_compose(&body->to, local->pos, local->quat)};
 }

@@ -15,12 +15,16 @@ typedef struct {
   Host host;
   int count;
   VbdCollider* collider;  // room for ngeom
+  VbdPose* local;         // of each in its body
   VbdTouch* touch;        // room for ncarrier x ngeom
   VbdTouch* meet;         // ncarrier x ncarrier
 } Colliders;
 
-// Lists the geoms that some deformable can touch. Reads the model afresh, so edits take effect.
-void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene,
-                      const VbdMotion* body_motion, Colliders* colliders);
+// Lists the geoms that some deformable can touch, without their motion. Reads the model afresh, so
+// edits take effect.
+void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene, Colliders* colliders);
+
+// The motion of collider `k` when its body has this one.
+VbdMotion collider_motion(const Colliders* colliders, int k, const VbdMotion* body);
 
 #endif  // MJVBD_COUPLING_COLLIDERS_H_

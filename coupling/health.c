@@ -29,6 +29,12 @@ static const struct {
                       "surfaces passed through each other, from lost pairs or forced by pins or "
                       "geoms; the deformables are frozen until a reset (to run on, set mjvbd/meter "
                       "to report)"},
+    [kCauseExhausted] = {kHealthDegraded, "exhausted",
+                         "the exchange with MuJoCo's bodies stayed rough at the top of the ladder; "
+                         "lower the timestep or the forces, or raise mjvbd/finest"},
+    [kCauseRefused] = {kHealthInvalid, "refused",
+                       "an option or a key was changed to a value that is not allowed; the "
+                       "deformables are frozen until it is put right and the data is reset"},
     [kCauseInput] = {kHealthInvalid, "not_finite",
                      "a pose, size, option or the state is not finite; the deformables are frozen "
                      "until a reset"},

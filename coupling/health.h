@@ -5,16 +5,18 @@
 
 // Saved states and the public mjvbdCause use these numbers.
 typedef enum {
-  kCauseMissed,    // a substep ended above the tolerance
-  kCauseSqueezed,  // geoms or pins forced a deformable into a geom
-  kCauseDropped,   // MuJoCo ran out of room for its own contacts or constraints
-  kCauseInput,     // an input or the state is not finite
-  kCauseBlownUp,   // no substep had a sane result
-  kCauseMemory,    // an allocation failed
-  kCauseTangled,   // surfaces intersect
-  kCauseLost,      // pairs were left out, for the cap on memory
-  kCauseCrossed,   // surfaces passed through each other, and the meter only reports
-  kCausePassed,    // they would have, and the meter refused
+  kCauseMissed,     // a substep ended above the tolerance
+  kCauseSqueezed,   // geoms or pins forced a deformable into a geom
+  kCauseDropped,    // MuJoCo ran out of room for its own contacts or constraints
+  kCauseInput,      // an input or the state is not finite
+  kCauseBlownUp,    // no substep had a sane result
+  kCauseMemory,     // an allocation failed
+  kCauseTangled,    // surfaces intersect
+  kCauseLost,       // pairs were left out, for the cap on memory
+  kCauseCrossed,    // surfaces passed through each other, and the meter only reports
+  kCausePassed,     // they would have, and the meter refused
+  kCauseExhausted,  // a period tripped at the top of the ladder
+  kCauseRefused,    // an option or an edit of the model is not usable
   kNumCauses,
 } Cause;
 

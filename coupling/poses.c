@@ -94,3 +94,20 @@ void poses_track(const mjModel* m, const mjData* d, const VbdPose* last, double 
     }
   }
 }
+
+static VbdPose pose_between(const VbdMotion* motion, double t) {
+  const VbdPose *from = &motion->from, *to = &motion->to;
+  double side = mju_dot(from->quat, to->quat, 4) < 0 ? -1 : 1, pos[3], quat[4];
+  for (int k = 0; k < 3; k++) pos[k] = from->pos[k] + t * (to->pos[k] - from->pos[k]);
+  for (int k = 0; k < 4; k++) quat[k] = from->quat[k] + t * (side * to->quat[k] - from->quat[k]);
+  return t == 1 ? *to : pose_of(pos, quat);
+}
+
+void poses_end(const mjModel* m, const double* qpos, const VbdMotion* period, double t,
+               VbdMotion* motion) {
+  for (int b = 1; b < m->nbody; b++) {
+    motion[b].to = m->body_mocapid[b] >= 0
+                       ? pose_between(period + b, t)
+                       : child_pose(m, qpos, b, &motion[m->body_parentid[b]].to);
+  }
+}

@@ -12,6 +12,11 @@
 void poses_track(const mjModel* m, const mjData* d, const VbdPose* last, double teleport,
                  double* qpos, VbdMotion* motion);
 
+// Writes where each body's motion ends: at `qpos`, or for a mocap body a fraction `t` through its
+// motion in the `period`.
+void poses_end(const mjModel* m, const double* qpos, const VbdMotion* period, double t,
+               VbdMotion* motion);
+
 // Whether a change of pose in one period is too fast to be motion.
 bool poses_teleported(const mjModel* m, const VbdPose* from, const VbdPose* to, double teleport);
 

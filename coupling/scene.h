@@ -28,9 +28,22 @@ typedef struct {
 
 #define MEBIBYTE 1048576.0
 
+enum { kMostLevel = 10 };
+
+// The scheduler's thresholds. docs/scheduler.md explains them.
+typedef struct {
+  double approach, drift;  // that the clock aims for, in contact distances per exchange
+  double jump;             // the drift that trips
+  double energy;           // that trips, J/kg
+  double reach;            // m
+  double hold, watchdog;   // s
+  int coarsest, finest;    // levels
+} Rules;
+
 // The model's `mjvbd/` options.
 typedef struct {
   VbdOptions solver;
+  Rules rules;
   double teleport;  // a mocap body that moves faster has teleported, m/s
 } Options;
 

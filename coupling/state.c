@@ -1,22 +1,24 @@
 #include "coupling/state.h"
 
-// Where each section begins. Zeros are kept for run-time materials, forces on the rigid side and
-// attachments, so that they can be added without changing the size of a saved state.
+// Where each section begins. Zeros are kept for run-time materials and attachments,
+// so that they can be added without changing the size of a saved state.
 typedef struct {
-  ptrdiff_t pose, trend, pos, vel, acc, inner, form, slot, end;
+  ptrdiff_t pose, load, touch, trend, pos, vel, acc, inner, form, slot, end;
 } Layout;
 
 static Layout layout_of(const mjModel* m, ptrdiff_t ncarrier) {
   ptrdiff_t nvert = m->nflexvert;
   Layout at = {.pose = kHeaderSize};
-  at.trend = at.pose + 7 * m->nbody;
+  at.load = at.pose + 7 * m->nbody;
+  at.touch = at.load + 6 * m->nbody;
+  at.trend = at.touch + m->nsensor;
   at.pos = at.trend + ncarrier;
   at.vel = at.pos + 3 * nvert;
   at.acc = at.vel + 3 * nvert;
   at.inner = at.acc + 3 * nvert;
   at.form = at.inner + 3 * nvert;
   at.slot = at.form + 3 * nvert;
-  ptrdiff_t reserved = 16 * ncarrier + 2 * m->nv + 5 * (64 + nvert / 8);
+  ptrdiff_t reserved = 16 * ncarrier + 5 * (64 + nvert / 8);
   at.end = at.slot + nvert * kVbdSlots * kVbdSlotSize + reserved;
   return at;
 }
@@ -30,6 +32,8 @@ State state_view(const mjModel* m, int ncarrier, double* numbers) {
   return (State){.size = (int)at.end,
                  .header = numbers,
                  .pose = numbers + at.pose,
+                 .load = numbers + at.load,
+                 .touch = numbers + at.touch,
                  .solver = {.pos = numbers + at.pos,
                             .vel = numbers + at.vel,
                             .acc = numbers + at.acc,

@@ -23,6 +23,18 @@ enum {
   kHeaderSwaps,          // vertices that passed through a triangle, since the reset
   kHeaderPeakCrossings,  // since the reset
   kHeaderEmbedded,       // triangles that started inside a geom
+  kHeaderLevel,          // of the last period
+  kHeaderInterval,       // its exchange interval, s
+  kHeaderRigidSteps,     // in it
+  kHeaderDrift,          // its largest, in contact distances
+  kHeaderDepth,          // that it would have liked
+  kHeaderGear,           // two numbers: the level that the estimates hold, and its calm time
+  kHeaderDepthGear = kHeaderGear + 2,  // likewise for the depth
+  kHeaderRung = kHeaderDepthGear + 2,  // the ladder
+  kHeaderFloor,
+  kHeaderQuiet,
+  kHeaderRefined,        // periods, since the reset
+  kHeaderRollbacks,      // four numbers, by Trip
   kHeaderRaised = 32,    // 1 for each cause of ill health
   kHeaderRaisedAt = 48,  // the time at which it was first seen
   kHeaderSize = 64,
@@ -32,7 +44,9 @@ enum {
 typedef struct {
   int size;
   double* header;
-  double* pose;  // of each body at the end of the last period    (nbody x 7)
+  double* pose;   // of each body at the end of the last period    (nbody x 7)
+  double* load;   // force and torque at its centre of mass (nbody x 6)
+  double* touch;  // what each touch sensor feels of that (nsensor x 1)
   VbdState solver;
 } State;
 

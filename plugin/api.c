@@ -50,12 +50,23 @@ int mjvbd_stats(const mjModel* m, const mjData* d, mjvbdStats* stats) {
   stats->swaps = as_count(header[kHeaderSwaps]);
   stats->embedded = as_count(header[kHeaderEmbedded]);
   stats->missed = as_count(header[kHeaderMissed]);
+  stats->exchange = header[kHeaderInterval];
+  stats->drift = header[kHeaderDrift];
+  stats->level = as_count(header[kHeaderLevel]);
+  stats->rigid_steps = as_count(header[kHeaderRigidSteps]);
+  stats->rung = (mjvbdRung)mjMIN(as_count(header[kHeaderRung]), MJVBD_STRONG);
+  stats->refined = as_count(header[kHeaderRefined]);
+  for (int trip = 0; trip < MJVBD_OVERFLOW; trip++)
+    stats->rollbacks[trip] = as_count(header[kHeaderRollbacks + trip]);
+  const Cache* cache = cache_of(d, leader_of(m));
+  if (cache && cache->world && header[kHeaderVersion] != 0)
+    stats->rollbacks[MJVBD_OVERFLOW] = cache->world->overflows;
   stats->residual = header[kHeaderResidual];
   stats->peak_residual = header[kHeaderPeakResidual];
   return stats->deformables;
 }
 
-_Static_assert((int)MJVBD_PASSED == kCausePassed && (int)MJVBD_INVALID == kHealthInvalid &&
+_Static_assert((int)MJVBD_REFUSED == kCauseRefused && (int)MJVBD_INVALID == kHealthInvalid &&
                    (int)MJVBD_NUM_BUFFERS == kVbdBuffers,
                "the public enums mirror those of health.h and vbd.h");
 
@@ -64,11 +75,11 @@ static void read_watermarks(const mjModel* m, const mjData* d, mjvbdHealth* heal
   if (!cache || !cache->world) return;
   bool stepped = header_of(m, d)[kHeaderVersion] != 0;
   for (int buffer = 0; buffer < kVbdBuffers; buffer++) {
-    VbdMark mark = world_mark(cache->world, buffer);
+    VbdMark mark = vbd_mark(cache->world->solver, buffer);
     health->watermark[buffer] = (mjvbdWatermark){mark.capacity, stepped * mark.stored,
                                                  stepped * mark.requested, mark.bytes};
   }
-  health->overflows = stepped * world_regrown(cache->world);
+  health->overflows = stepped * cache->world->overflows;
 }
 
 mjvbdLevel mjvbd_health(const mjModel* m, const mjData* d, mjvbdHealth* health) {
@@ -103,6 +114,12 @@ const char* mjvbd_cause_name(int cause) {
   return cause >= 0 && cause < kNumCauses ? health_name(cause) : NULL;
 }
 
+const char* mjvbd_trip_name(int trip) {
+  static const char* const kNames[MJVBD_NUM_TRIPS] = {"jump", "band", "energy", "residual",
+                                                      "overflow"};
+  return trip >= 0 && trip < MJVBD_NUM_TRIPS ? kNames[trip] : NULL;
+}
+
 const char* mjvbd_buffer_name(int buffer) {
   static const char* const kNames[kVbdBuffers] = {"vertex_triangle", "edge_edge", "face_geom",
                                                   "vertex_geom", "candidates"};
@@ -116,7 +133,7 @@ int mjvbd_estimate(const mjModel* m, mjvbdMemory* memory) {
   Options options;
   Fault fault = {0};
   bool read = carriers_read(m, &scene, &fault) && options_read(m, &options, &fault);
-  World* world = read ? world_make(m, &scene) : NULL;
+  World* world = read ? world_make(m, &scene, NULL) : NULL;
   int result = world ? 0 : -1;
   if (world) {
     VbdMemory bytes = world_memory(world, &options);

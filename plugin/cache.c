@@ -11,17 +11,19 @@ typedef struct {
   size_t size;
 } Piece;
 
-enum { kSizes = 8, kPieces = 8 };
+enum { kSizes = 13, kPieces = 9 };
 
 // Lists all that a scene and a world depend on. The sizes come first, so that two lists of
 // different lengths differ before either ends.
 static void list_source(const mjModel* m, mjtSize* sizes, Piece* pieces) {
-  const mjtSize counts[kSizes] = {m->nbody,     m->nq,      m->ngeom,       m->nflex,
-                                  m->nflexvert, m->nplugin, m->npluginattr, m->nflexelemdata};
+  const mjtSize counts[kSizes] = {
+      m->nbody,         m->nq, m->ngeom, m->nflex, m->nflexvert, m->nplugin, m->npluginattr,
+      m->nflexelemdata, m->nv, m->na,    m->ntree, m->nhistory,  m->nsensor};
   memcpy(sizes, counts, sizeof(counts));
   const Piece list[kPieces] = {{sizes, sizeof(counts)},
                                {m->plugin, sizeof(int) * m->nplugin},
                                {m->body_plugin, sizeof(int) * m->nbody},
+                               {m->body_treeid, sizeof(int) * m->nbody},
                                {m->plugin_attr, (size_t)m->npluginattr},
                                {m->flex_elemnum, sizeof(int) * m->nflex},
                                {m->flex_vertbodyid, sizeof(int) * m->nflexvert},
@@ -100,7 +102,8 @@ bool cache_load(Cache* cache, const mjModel* m, Fault* fault) {
   clear(cache);
   if (!carriers_read(m, &cache->scene, fault)) return false;
   cache->source = copy_source(&cache->scene.arena, pieces);
-  cache->valid = cache->source || refuse(fault, "out of memory");
+  cache->stepper = stepper_make(&cache->scene.arena, m);
+  cache->valid = !cache->scene.arena.failed || refuse(fault, "out of memory");
   return cache->valid;
 }
 

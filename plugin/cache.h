@@ -3,13 +3,14 @@
 #ifndef MJVBD_PLUGIN_CACHE_H_
 #define MJVBD_PLUGIN_CACHE_H_
 
-#include "coupling/world.h"
+#include "coupling/period.h"
 #include "plugin/fault.h"
 
 typedef struct Cache {
   const void* key;
   struct Cache* next;  // with the same hash
   Scene scene;
+  Stepper stepper;
   World* world;  // made by the first step, so that a viewer's mjData has none
   char* source;  // the parts of the model that the scene was read from
   bool valid;    // the scene was read whole

@@ -3,6 +3,7 @@
 #include "plugin/callbacks.h"
 
 #include "coupling/health.h"
+#include "coupling/loads.h"
 #include "plugin/cache.h"
 #include "plugin/carriers.h"
 #include "plugin/kinds.h"
@@ -55,26 +56,40 @@ static State state_of(const mjModel* m, mjData* d, int leader) {
   return state_view(m, count_carriers(m), d->plugin_state + m->plugin_stateadr[leader]);
 }
 
-// A model that cannot be read is left for on_advance to report.
-static void on_compute(const mjModel* m, mjData* d, int instance, int capability) {
-  (void)capability;
-  if (instance != leader_of(m)) return;
-  Cache* cache = cache_of(d, instance);
-  State state = state_of(m, d, instance);
+// Returns the cache if it is ready. A model that cannot be read is left for on_advance to report.
+static Cache* publish(const mjModel* m, mjData* d, int leader) {
+  Cache* cache = cache_of(d, leader);
+  State state = state_of(m, d, leader);
   Fault fault = {0};
 
   // only a state that has not been stepped depends on the model's details
-  bool ready = cache && cache->valid && state.header[kHeaderVersion] == kStateVersion;
-  if (ready || (cache && cache_load(cache, m, &fault))) world_publish(m, d, &cache->scene, &state);
+  bool ready = cache && cache->valid &&
+               (state.header[kHeaderVersion] == kStateVersion || cache->stepper.inside);
+  if (!ready && !(cache && cache_load(cache, m, &fault))) return NULL;
+  world_publish(m, d, &cache->scene, &state);
+  return cache;
 }
 
-static bool passive_is_off(const mjModel* m) {
-  return m->opt.disableflags & mjDSBL_SPRING && m->opt.disableflags & mjDSBL_DAMPER;
+// The passive stage comes before the controller, and the sensors' after it, so where both run, the
+// sensors' has the last sight of the state that the step starts from.
+static void on_compute(const mjModel* m, mjData* d, int instance, int capability) {
+  if (instance != leader_of(m)) return;
+  bool passive = capability == mjPLUGIN_PASSIVE;
+  Cache* cache = passive || !loads_are_applied(m) ? publish(m, d, instance) : cache_of(d, instance);
+  if (cache && cache->valid && (!passive || m->opt.disableflags & mjDSBL_SENSOR))
+    stepper_note_start(&cache->stepper, m, d);
+
+  State state = state_of(m, d, instance);
+  if (state.header[kHeaderVersion] != kStateVersion ||
+      health_level(health_flags(state.header)) == kHealthInvalid)
+    return;
+  (passive ? loads_apply : loads_sense)(m, d, &state);
 }
 
 // The last resort when MuJoCo calls on_compute at neither stage.
 static void publish_if_skipped(const mjModel* m, mjData* d, int instance) {
-  if (passive_is_off(m) && m->opt.disableflags & mjDSBL_SENSOR) on_compute(m, d, instance, 0);
+  if (instance == leader_of(m) && !loads_are_applied(m) && m->opt.disableflags & mjDSBL_SENSOR)
+    publish(m, d, instance);
 }
 
 static void on_visualize(const mjModel* m, mjData* d, const mjvOption* option, mjvScene* scene,
@@ -94,7 +109,7 @@ static bool prepare(const mjModel* m, Cache* cache, const State* state, Options*
                   kStateVersion);
   }
   if (!cache_load(cache, m, fault) || !options_read(m, options, fault)) return false;
-  if (!cache->world) cache->world = world_make(m, &cache->scene);
+  if (!cache->world) cache->world = world_make(m, &cache->scene, &cache->stepper);
   return true;
 }
 
@@ -124,7 +139,7 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
   cache->warned_of_fault = false;
   Findings findings = {0};
   if (cache->world) {
-    findings = world_advance(cache->world, m, d, &options, &state);
+    findings = period_advance(cache->world, m, d, &options, &state);
   } else {
     health_raise(state.header, kCauseMemory, d->time);
   }
@@ -136,10 +151,9 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
 }
 
 void callbacks_install(mjpPlugin* plugin) {
-  // The position stage of the sensors is the first chance to undo mj_flex, and the passive stage
-  // the only one under RK4 or with sensors off.
+  // the passive stage undoes mj_flex and applies the loads, and the sensors' last stage shows them
   plugin->capabilityflags = mjPLUGIN_PASSIVE | mjPLUGIN_SENSOR;
-  plugin->needstage = mjSTAGE_POS;
+  plugin->needstage = mjSTAGE_ACC;
   plugin->nstate = on_nstate;
   plugin->nsensordata = on_nsensordata;
   plugin->init = on_init;

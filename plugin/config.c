@@ -194,6 +194,7 @@ bool config_read(const mjModel* m, double measure, Arena* arena, Carrier* carrie
               read_mask(&reader, "conaffinity", &carrier->conaffinity);
   freelocale(locale);
   rest->pinned = pinned;
+  rest->tied = carrier->has_pins && m->body_treeid[carrier->body] >= 0;
   rest->poisson = carrier->material.poisson;
   carrier->start = start;
   return read;

@@ -15,8 +15,26 @@
 extern "C" {
 #endif
 
-// How the solver has fared. A period is one mj_step. All of it is part of the simulation's state,
-// and is cleared by a reset.
+// Why a period, which is one mj_step, was rolled back and run again.
+typedef enum {
+  MJVBD_JUMP,      // the load on a body changed too much in one exchange
+  MJVBD_BAND,      // a load fell on a body that was asleep, or thought to be out of reach
+  MJVBD_ENERGY,    // contact added energy
+  MJVBD_RESIDUAL,  // the solver missed its tolerance
+  MJVBD_OVERFLOW,  // a buffer was too small; this is no escalation
+  MJVBD_NUM_TRIPS,
+} mjvbdTrip;
+
+// The escalation ladder.
+typedef enum {
+  MJVBD_CALM,
+  MJVBD_WATCH,   // a period was refined lately
+  MJVBD_FLOOR,   // the exchange interval is held down
+  MJVBD_STRONG,  // and each exchange is iterated
+} mjvbdRung;
+
+// How the solver and the scheduler have fared. A reset clears it. All but the count of overflows is
+// part of the simulation's state.
 typedef struct {
   int deformables;       // in the model
   int vertices;          // in all of them
@@ -31,7 +49,14 @@ typedef struct {
   double tolerance;      // in force
   double residual;       // of the last period
   double peak_residual;  // of any period
-  double reserved[50];   // zero; later releases add fields here, so the size never changes
+  double exchange;       // the last period's exchange interval, which is timestep / 2^level, s
+  double drift;          // its largest correction of a body's pose, in contact distances
+  int level;
+  int rigid_steps;  // that MuJoCo took in it, discarded attempts apart
+  mjvbdRung rung;   // now
+  int refined;      // periods that were run again at a shorter interval
+  int rollbacks[MJVBD_NUM_TRIPS];
+  double reserved[43];  // zero; later releases add fields here, so the size never changes
 } mjvbdStats;
 
 typedef enum {
@@ -51,6 +76,8 @@ typedef enum {
   MJVBD_LOST,        // degraded: contact pairs did not fit in mjvbd/memory
   MJVBD_CROSSED,     // degraded: surfaces passed through each other, with mjvbd/meter at report
   MJVBD_PASSED,      // invalid: surfaces passed through each other
+  MJVBD_EXHAUSTED,   // degraded: a period tripped at the top of the ladder
+  MJVBD_REFUSED,     // invalid: an option or a key was changed to a value that is not allowed
   MJVBD_MAX_CAUSES = 16,
 } mjvbdCause;
 
@@ -112,6 +139,9 @@ MJVBD_API mjvbdLevel mjvbd_check(const mjModel* m, const mjData* d, char* text, 
 
 // One word for a cause, such as "squeezed", or NULL if there is no such cause.
 MJVBD_API const char* mjvbd_cause_name(int cause);
+
+// One word for a cause of rollbacks, such as "jump", or NULL if there is no such cause.
+MJVBD_API const char* mjvbd_trip_name(int trip);
 
 // One word for a buffer, such as "edge_edge", or NULL if there is no such buffer.
 MJVBD_API const char* mjvbd_buffer_name(int buffer);

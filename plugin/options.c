@@ -6,7 +6,25 @@
 
 static const char kPrefix[] = "mjvbd/";
 
-enum { kTolerance, kSubsteps, kIterations, kThreads, kTeleport, kMemory, kCapacity, kNumNumeric };
+enum {
+  kTolerance,
+  kSubsteps,
+  kIterations,
+  kThreads,
+  kTeleport,
+  kMemory,
+  kCapacity,
+  kApproach,
+  kDrift,
+  kJump,
+  kEnergy,
+  kReach,
+  kHold,
+  kWatchdog,
+  kCoarsest,
+  kFinest,
+  kNumNumeric
+};
 
 static const struct {
   const char* name;
@@ -20,6 +38,15 @@ static const struct {
     [kTeleport] = {"mjvbd/teleport", 50, 0, 1e9, false},
     [kMemory] = {"mjvbd/memory", 4096, 0, 1e9, false},
     [kCapacity] = {"mjvbd/capacity", 0, 0, 1e7, true},
+    [kApproach] = {"mjvbd/approach", 2, 1e-3, 1e9, false},
+    [kDrift] = {"mjvbd/drift", 0.5, 1e-6, 1e9, false},
+    [kJump] = {"mjvbd/jump", 4, 0, 1e9, false},
+    [kEnergy] = {"mjvbd/energy", 0.02, 0, 1e9, false},
+    [kReach] = {"mjvbd/reach", 0.01, 0, 1e9, false},
+    [kHold] = {"mjvbd/hold", 0.02, 0, 1e9, false},
+    [kWatchdog] = {"mjvbd/watchdog", 1, 0, 1e9, false},
+    [kCoarsest] = {"mjvbd/coarsest", 0, 0, kMostLevel, true},
+    [kFinest] = {"mjvbd/finest", 6, 0, kMostLevel, true},
 };
 
 static const char kBackend[] = "mjvbd/backend", kMeter[] = "mjvbd/meter";
@@ -100,6 +127,17 @@ bool options_read(const mjModel* m, Options* options, Fault* fault) {
                                   .memory = *values[kMemory] * MEBIBYTE,
                                   .capacity = values[kCapacity],
                                   .meter = meter},
+                       .rules = {.approach = *values[kApproach],
+                                 .drift = *values[kDrift],
+                                 .jump = *values[kJump],
+                                 .energy = *values[kEnergy],
+                                 .reach = *values[kReach],
+                                 .hold = *values[kHold],
+                                 .watchdog = *values[kWatchdog],
+                                 .coarsest = (int)*values[kCoarsest],
+                                 .finest = (int)*values[kFinest]},
                        .teleport = *values[kTeleport]};
-  return true;
+  return options->rules.coarsest <= options->rules.finest ||
+         refuse(fault, "option 'mjvbd/coarsest' is %d; lower it, or raise mjvbd/finest from %d",
+                options->rules.coarsest, options->rules.finest);
 }

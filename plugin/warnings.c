@@ -55,7 +55,7 @@ void warn_of_start(const mjModel* m, const Cache* cache, const VbdEmbedded* embe
 static double requested_bytes(const World* world) {
   double bytes = 0;
   for (int buffer = 0; buffer < kVbdCandidates; buffer++) {
-    VbdMark mark = world_mark(world, buffer);
+    VbdMark mark = vbd_mark(world->solver, buffer);
     bytes += (double)mark.requested * mark.bytes;
   }
   return bytes;

@@ -37,8 +37,8 @@ void rig_add(Rig* rig, int dim, int n, VbdMaterial material) {
   }
   const VbdPose still = {.quat = {1, 0, 0, 0}};
   rig->rest[rig->npart] = (VbdRest){
-      dim, nvert, nelem, vert, elem, ARENA_NEW(&rig->arena, bool, nvert), material.poisson};
-  rig->part[rig->npart++] = (VbdPart){material, {still, still}, vert};
+      dim, nvert, nelem, vert, elem, ARENA_NEW(&rig->arena, bool, nvert), false, material.poisson};
+  rig->part[rig->npart++] = (VbdPart){material, {still, still}, vert, NULL};
   rig->nvert += nvert;
 }
 
@@ -58,6 +58,8 @@ void rig_start(Rig* rig) {
     memcpy(at, rig->rest[p].vert, 3 * sizeof(double) * rig->rest[p].nvert);
   }
   rig->exchange = (VbdExchange){.duration = 0.002,
+                                .longest = 0.002,
+                                .shortest = 6e-5,
                                 .part = rig->part,
                                 .options = {.tolerance = 0.025, .threads = 1, .memory = 1e9}};
   rig->mesh = vbd_mesh_make(rig->rest, rig->npart);

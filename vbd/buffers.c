@@ -24,8 +24,8 @@ static const struct {
 } kKinds[kVbdBuffers] = {
     [kVbdVertexTriangle] = {kPairBytes, 1, 0.25, 10},
     [kVbdEdgeEdge] = {kPairBytes, 1, 0.25, 5},
-    [kVbdFaceGeom] = {kPairBytes, 1, 0.125, 0.5},
-    [kVbdVertexGeom] = {kContactFields * sizeof(float), kPacket, 1, 2},
+    [kVbdFaceGeom] = {kPairBytes + sizeof(Bond), 1, 0.125, 0.5},
+    [kVbdVertexGeom] = {kContactFields * sizeof(float) + sizeof(Bond), kPacket, 1, 2},
     [kVbdCandidates] = {sizeof(Couple) + 4 * sizeof(int) + sizeof(float), kPacket, 8, 150},
 };
 
@@ -108,8 +108,11 @@ static bool resize(VbdSolver* s, const int* sizes) {
   if (!buffers->sized || pairs_of(sizes) != pairs_of(buffers->capacity)) {
     make_pairs(&s->pairs, &buffers->pairs, pairs_of(sizes));
   }
-  if (!buffers->sized || sizes[kVbdVertexGeom] != buffers->capacity[kVbdVertexGeom]) {
+  if (!buffers->sized || sizes[kVbdVertexGeom] != buffers->capacity[kVbdVertexGeom] ||
+      sizes[kVbdFaceGeom] != buffers->capacity[kVbdFaceGeom]) {
     arena_free(&buffers->contacts);
+    s->rigid.bond =
+        ARENA_NEW(&buffers->contacts, Bond, sizes[kVbdVertexGeom] + sizes[kVbdFaceGeom]);
     s->contact =
         ARENA_NEW(&buffers->contacts, float, (size_t)sizes[kVbdVertexGeom] * kContactFields);
   }

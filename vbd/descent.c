@@ -101,17 +101,21 @@ Descent descend(VbdSolver* s, double target, int budget) {
   for (int p = 0; p < s->mesh->npart; p++)
     smoothness = d_max(smoothness, sqrt(stiffness_ratio(s, p)));
   double residual = forwards(s, kernels->sweep_begin), gained = 0;
+  residual += rigid_sweep_begin(s);
   Descent result = {1, residual * smoothness};
   s->beta = 0;
   while (result.sweeps < budget && residual > 0) {
+    rigid_sweep_backward(s);
     backwards(s, kernels->sweep_backward);
     apply_bending(s);
     run_list_pass(s, kernels->pair_response, s->pairs.list.count);
+    bonds_respond(s);
     double curvature = forwards(s, kernels->sweep_forward), before = residual;
+    curvature += rigid_sweep_forward(s);
     if (!(curvature > 0)) break;
     s->alpha = (float)(residual / curvature);
     run_vertex_pass(s, kernels->sweep_step);
-    residual = grand_total(s);
+    residual = grand_total(s) + rigid_sweep_step(s);
     s->beta = (float)(residual / before);
 
     // the first step mostly relaxes stiff contacts, which says nothing of the motion at large
@@ -119,6 +123,7 @@ Descent descend(VbdSolver* s, double target, int budget) {
     result.left = residual * smoothness;
     if (result.left <= d_max(target, kRoughness * gained)) break;
   }
+  rigid_sweep_finish(s);
   backwards(s, kernels->sweep_finish);
   return result;
 }

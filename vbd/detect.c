@@ -13,6 +13,13 @@ static const double kEscapeSpeed = 0.1;
 // A contact's stiffness, as multiples of its vertex's inertia and elastic stiffness.
 static const double kOverInertia = 1000, kOverElastic = 3;
 
+// A link that presses a vertex on something makes its contacts as stiff as this multiple of its own
+// inertia, or their multipliers would swing. Floats allow only so much, and ties take all of that.
+static const double kOverBurden = 2, kStiffest = 30;
+
+// A link gives way, so the multipliers that stop it may be this many times as large as others.
+static const double kMostHeld = 1000;
+
 // Grades of closeness, by which contacts are kept when not all can be.
 enum { kGrades = 64 };
 
@@ -20,7 +27,7 @@ enum { kGrades = 64 };
 typedef struct {
   int part, i;
   D3 start, coast, moved;
-  double slack;
+  double slack, burden;
   const double* slot;
   unsigned used;  // slots that a contact has claimed
 } Mover;
@@ -125,14 +132,20 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   double escape = kEscapeSpeed * s->h;
   double gap = d3_dot(plane.normal, path->start) - plane.offset - path->distance;
   bool deep = gap < -escape - path->distance / 2;
+
+  // under a link too heavy for the spring, an overlap must close more slowly to stay stable
+  double ordinary = contact_stiffness(s, mover),
+         wanted = kOverBurden * mover->burden / (s->h * s->h);
+  double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
+  if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
   gap = d_max(gap, -escape) + d3_dot(plane.normal, coasted);
 
   // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
-  double stiffness = contact_stiffness(s, mover);
   D3 force = claim_force(mover, collider->key, normal);
-  double held = d3_dot(force, normal);
+  double held = d3_dot(force, normal),
+         most = (mover->burden > 0 ? kMostHeld : 1) * ordinary * escape;
   contact[packed(0, 0, kContactSqueezed)] = deep && held > stiffness * escape;
-  if (held > stiffness * escape) force = d3_scale(force, stiffness * escape / held);
+  if (held > most) force = d3_scale(force, most / held);
   held = d3_dot(force, normal);
 
   field_store(contact, kContactNormal, normal);
@@ -145,7 +158,33 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   contact[packed(0, 0, kContactFriction)] = (float)touch_of(s, mover->part, k)->friction;
   contact[packed(0, 0, kContactGive)] = (float)touching(path);
   contact[packed(0, 0, kContactLimit)] = (float)(touch_of(s, mover->part, k)->friction * held);
-  contact[packed(0, 0, kContactKey)] = (float)collider->key;
+  contact[packed(0, 0, kContactSource)] = (float)(k + 1);
+}
+
+static void write_tie(const VbdSolver* s, const Mover* mover, float* contact) {
+  for (ptrdiff_t k = 0; k < kVbdSlots; k++) {
+    const double* slot = mover->slot + k * kVbdSlotSize;
+    if (slot[0] == kTieKey) field_store(contact, kContactGrip, d3_load(slot + 1, 0));
+  }
+  D3 pin = pin_position(s, mover->part, mover->i);
+  field_store(contact, kContactSlip, d3_add(d3_sub(mover->start, pin), mover->coast));
+  contact[packed(0, 0, kContactStiffness)] = (float)(kStiffest * contact_stiffness(s, mover));
+  contact[packed(0, 0, kContactFriction)] = -1;
+  contact[packed(0, 0, kContactSource)] = (float)(-1 - mover->part);
+}
+
+static double burden_of(const VbdSolver* s, int k, const Path* path, Plane plane) {
+  const VbdLink* link = s->exchange->collider[k].link;
+  const Frame* frame = &s->placed[k].to;
+  if (!link) return 0;
+  return 1 / d_max(rigid_mobility(s, link, frame_to_world(frame, path->end),
+                                  frame_rotate(frame, plane.normal)),
+                   1e-9);
+}
+
+static float* contact_at(const VbdSolver* s, int i, int j) {
+  return s->contact +
+         packed((s->contact_start[i / kPacket] + j) * kPacket + i % kPacket, kContactFields, 0);
 }
 
 // Traces a vertex past collider `k`. Returns the number of planes.
@@ -189,6 +228,12 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
                  .slack = motion[packed(0, 0, kMotionSlack)],
                  .slot = s->state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize};
   mover.moved = d3_add(mover.coast, field_load(motion, kMotionOffset));
+  mover.burden = fill ? motion[packed(0, 0, kMotionBurden)] : 0;
+  if (is_pinned(s, i)) {
+    count = i / kPacket < s->contact_cut;
+    if (fill && count) write_tie(s, &mover, contact_at(s, i, 0));
+    return count;
+  }
   for (int k = 0; k < s->exchange->ncollider; k++) {
     if (!near_of(s, c)[k]) continue;
     Path path;
@@ -196,12 +241,12 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
     int nplane = trace_collider(s, &mover, k, &path, planes);
     for (int j = 0; j < nplane; j++) {
       if (s->contact_cut < INT_MAX && rank_of(s, &path, planes[j], i) >= s->contact_cut) continue;
+      if (fill) write_contact(s, &mover, k, &path, planes[j], contact_at(s, i, count));
+      if (!fill) mover.burden = d_max(mover.burden, burden_of(s, k, &path, planes[j]));
       count++;
-      if (!fill) continue;
-      int entry = (s->contact_start[i / kPacket] + count - 1) * kPacket + i % kPacket;
-      write_contact(s, &mover, k, &path, planes[j], s->contact + packed(entry, kContactFields, 0));
     }
   }
+  motion[packed(0, 0, kMotionBurden)] = (float)mover.burden;
   if (s->contact_cut == INT_MAX) motion[packed(0, 0, kMotionNear)] = (float)count;
   return count;
 }
@@ -270,14 +315,23 @@ static void keep_closest(VbdSolver* s, int room) {
   count_contacts(s, fits);
 }
 
+void detect_place(const VbdSolver* s) {
+  const VbdExchange* exchange = s->exchange;
+  for (int k = 0; k < exchange->ncollider; k++) {
+    const VbdCollider* collider = exchange->collider + k;
+    s->placed[k].from = rigid_frame(s, &collider->motion, collider->link, false);
+    s->placed[k].to = rigid_frame(s, &collider->motion, collider->link, true);
+  }
+  for (int p = 0; p < s->mesh->npart; p++) {
+    s->carrier[p] = rigid_frame(s, &exchange->part[p].carrier, exchange->part[p].link, true);
+  }
+}
+
 void detect_contacts(VbdSolver* s) {
-  if (s->exchange->ncollider == 0) {
+  for (int l = 0; l < s->rigid.nlink; l++) s->rigid.link[l].sought = s->rigid.link[l].to;
+  if (s->exchange->ncollider == 0 && !s->mesh->tied) {
     memset(s->contact_start, 0, ((size_t)s->mesh->nvert / kPacket + 1) * sizeof(int));
     return;
-  }
-  for (int k = 0; k < s->exchange->ncollider; k++) {
-    s->placed[k].from = frame_at(&s->exchange->collider[k].motion, s->from);
-    s->placed[k].to = frame_at(&s->exchange->collider[k].motion, s->to);
   }
   run_vertex_pass(s, s->kernels->vertex_bounds);
   run_vertex_pass(s, cull_pass);

@@ -62,8 +62,7 @@ static bool can_respond(const VbdSolver* s, const Find* find) {
   bool collider = find->key.family == kCollider;
   double mobility = 0;
   for (int k = collider; k < 4; k++) {
-    mobility += find->weight[k] * find->weight[k] *
-                s->mesh->vert[packed(find->vert[k], kVertFields, kVertFree)];
+    mobility += is_pinned(s, find->vert[k]) ? 0 : find->weight[k] * find->weight[k];
   }
   return mobility > 1e-3 && (collider || pairs_allow(s, find->vert, 4));
 }

@@ -34,7 +34,7 @@ static void join_hit(VbdSolver* s, Family family, int i, void* grew) {
 static void move_zones(const VbdSolver* s, Zone* zones) {
   for (int i = 0; i < s->mesh->nvert; i++) {
     const Zone* zone = zones + root_of(zones, i);
-    if (!zone->joined || s->mesh->vert[packed(i, kVertFields, kVertFree)] == 0) continue;
+    if (!zone->joined || is_pinned(s, i)) continue;
     D3 moved = d3_scale(zone->momentum, 1 / zone->mass);
     D3 coast = d3_scale(d3_load(s->state->vel, s->mesh->source[i]), s->h);
     write_record(s->moved, i, moved);
@@ -49,7 +49,7 @@ void guard_crossings(VbdSolver* s) {
     double mass = vert[packed(0, 0, kVertMeasure)] * s->part[part_of(s, i)].inertia;
 
     // a pin outweighs the rest of its zone
-    if (vert[packed(0, 0, kVertFree)] == 0) mass *= 1e12;
+    if (is_pinned(s, i)) mass *= 1e12;
     s->zones[i] = (Zone){i, false, mass, d3_scale(read_record(s->moved, i), mass)};
   }
   for (int growth = 0; growth < kMostGrowths; growth++) {

@@ -34,7 +34,9 @@ static void summarise_parts(const Builder* b) {
       double measure = mesh->vert[packed(i, kVertFields, kVertMeasure)];
       double stiff = mesh->vert[packed(i, kVertFields, kVertStiff)];
       part->pinned |= b->rest[p].pinned[v];
-      if (b->rest[p].pinned[v] || measure == 0) continue;
+      if ((b->rest[p].pinned[v] && !b->rest[p].tied) || measure == 0) continue;
+      mesh->tied |= b->rest[p].pinned[v];
+      mesh->vert[packed(i, kVertFields, kVertTied)] = b->rest[p].pinned[v];
       double length = sqrt(measure / stiff);
       mesh->vert[packed(i, kVertFields, kVertFree)] = 1;
       mesh->vert[packed(i, kVertFields, kVertLength)] = (float)length;
@@ -80,4 +82,8 @@ void vbd_mesh_free(VbdMesh* mesh) {
   if (!mesh) return;
   arena_free(&mesh->arena);
   free(mesh);
+}
+
+double vbd_measure(const VbdMesh* mesh, int part) {
+  return mesh->part[part].measure;
 }

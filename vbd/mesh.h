@@ -15,6 +15,7 @@
 enum {
   kVertMeasure,  // lumped area or volume
   kVertFree,     // 1, or 0 if pinned or padding
+  kVertTied,     // 1 if it is free, and pinned by a spring
   kVertStiff,    // elastic stiffness per unit modulus
   kVertBend,     // bound on the bending stiffness per unit rigidity
   kVertLength,   // typical height of its elements
@@ -77,6 +78,7 @@ typedef struct {
 
 struct VbdMesh {
   Arena arena;
+  bool tied;  // some vertex is
   int npart;
   MeshPart* part;  //                                       (npart x 1)
   int nchunk;

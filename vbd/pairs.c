@@ -4,8 +4,9 @@
 
 #include "vbd/solver.h"
 
-// How far a pair may stiffen. Against a collider it stops early, and then yields: between two pads
-// that close on it, it cannot hold, and a stiffer one would shoot the cloth out sideways.
+// How far a pair may stiffen. Against a collider that cannot yield it stops early, and yields
+// itself: between two pads that close on it, it cannot hold, and a stiffer one would shoot the
+// cloth out sideways.
 static const double kStiffest = 1e4, kStiffestOnCollider = 100;
 
 // Appends a copy of pair `i` of `from`, or zeros if there is no `from`.
@@ -58,7 +59,7 @@ static Sums write_corners(const VbdSolver* s, const Find* find, PairList* list, 
     sums.force = d3_step(sums.force, remembered(s, s->mesh->source[i], d3_scale(normal, weight)),
                          weight / 2);
     const float* vert = s->mesh->vert + packed(i, kVertFields, 0);
-    if (vert[packed(0, 0, kVertFree)] == 0) continue;
+    if (is_pinned(s, i)) continue;
     const Part* part = s->part + part_of(s, i);
     double inertia = vert[packed(0, 0, kVertMeasure)] * part->inertia;
     double elastic =
@@ -80,7 +81,9 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   float* contact = list->contact + packed(j, kContactFields, 0);
   D3 normal = d3_floats(find->normal);
   double aim = aim_of(find), sink = PAIR_SINK * aim, pressed = d3_dot(sums.force, normal);
-  double stiffest = (collider ? kStiffestOnCollider : kStiffest) / sums.compliance;
+  double stiffest =
+      (collider && !s->exchange->collider[key.couple.a].link ? kStiffestOnCollider : kStiffest) /
+      sums.compliance;
 
   // Several pairs usually share a vertex's load. A solid on a collider may put it all on one; light
   // cloth would be thrown off by a pair that stiff.
@@ -100,6 +103,7 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   field_store(contact, kContactGrip, grip);
   field_store(contact, kContactForce, force);
   contact[packed(0, 0, kContactGap)] = (float)((collider ? find->gap : sums.separation) - aim);
+  if (collider) contact[packed(0, 0, kContactSource)] = (float)(key.couple.a + 1);
   if (collider) field_store(contact, kContactSlip, d3_floats(find->slip));
   contact[packed(0, 0, kContactStiffness)] =
       (float)d_max(stiffness, contact[packed(0, 0, kContactStiffness)]);

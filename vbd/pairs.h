@@ -126,8 +126,9 @@ static inline ptrdiff_t pair_record(int i, int corner) {
   return kPacket + packed(i, 4, corner);
 }
 
-// The slot key under which a vertex remembers the force of other surfaces on one of its sides.
-enum { kSurfaceKey = -1 };
+// The slot keys under which a vertex remembers the force of other surfaces on one of its sides, and
+// that of its tie.
+enum { kSurfaceKey = -1, kTieKey = -2 };
 
 //---------------------------------- candidates.c --------------------------------------------------
 

@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-// Whatever the timestep, substeps stay under this length, s, which resolves motion up to 20 Hz.
-static const double kLongestSubstep = 0.0025;
-
-// A substep that fails is halved, at most this many times.
-enum { kMostHalvings = 5 };
-
 // However long an exchange is, it starts with no more substeps than this.
 enum { kMostSubsteps = 10000 };
 
@@ -55,6 +49,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->candidates.passed = couples_make(&s->arena, kBatch);
   s->candidates.meet = ARENA_NEW(&s->arena, VbdTouch, (size_t)mesh->npart * mesh->npart);
   s->meter.track = track_make(&s->arena, mesh);
+  s->carrier = ARENA_NEW(&s->arena, Frame, mesh->npart);
   s->zones = ARENA_NEW(&s->arena, Zone, nvert);
   s->pairs.corners.start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
   s->pairs.tangled = ARENA_NEW(&s->arena, bool, nvert);
@@ -68,6 +63,7 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
 void vbd_solver_free(VbdSolver* solver) {
   if (!solver) return;
   pool_free(solver->pool);
+  arena_free(&solver->rigid.arena);
   buffers_free(&solver->buffers);
   arena_free(&solver->collider_arena);
   arena_free(&solver->arena);
@@ -79,10 +75,11 @@ const char* vbd_kernels(void) {
 }
 
 // Takes the substep from..to, in halves if it fails whole. Returns false if the state is stuck.
-// NOLINTNEXTLINE(misc-no-recursion): at most kMostHalvings deep
+// NOLINTNEXTLINE(misc-no-recursion): each level halves the span
 static bool advance_span(VbdSolver* s, double from, double to, int halvings, VbdReport* report) {
   const VbdOptions* options = &s->exchange->options;
-  bool final = halvings == kMostHalvings, fixed = options->substeps || options->sweeps;
+  bool final = (to - from) * s->exchange->duration < 1.99 * s->exchange->shortest;
+  bool fixed = options->substeps || options->sweeps;
   VbdReport attempt = substep_solve(s, from, to, final || fixed);
   report->sweeps += attempt.sweeps;
 
@@ -114,15 +111,18 @@ static int useful_threads(const VbdMesh* mesh, int threads) {
   return threads < most ? threads : most;
 }
 
+int vbd_substeps(const VbdExchange* exchange) {
+  return (int)d_clamp(ceil(exchange->duration / exchange->longest - 1e-9), 1, kMostSubsteps);
+}
+
 VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state) {
   solver->exchange = exchange;
   solver->state = state;
   solver->pool = pool_fit(solver->pool, useful_threads(solver->mesh, exchange->options.threads));
-  if (!detect_prepare(solver)) return (VbdReport){.outcome = kVbdNoMemory};
+  if (!detect_prepare(solver) || !rigid_prepare(solver))
+    return (VbdReport){.outcome = kVbdNoMemory};
 
-  int count = exchange->options.substeps;
-  if (!count)
-    count = (int)d_clamp(ceil(exchange->duration / kLongestSubstep - 1e-9), 1, kMostSubsteps);
+  int count = vbd_substeps(exchange);
   VbdReport report = {.outcome = kVbdConverged};
   for (int k = 0; k < count; k++) {
     if (!advance_span(solver, (double)k / count, (double)(k + 1) / count, 0, &report)) break;

@@ -11,6 +11,7 @@
 #include "vbd/meter.h"
 #include "vbd/pairs.h"
 #include "vbd/pool.h"
+#include "vbd/rigid.h"
 #include "vbd/shape.h"
 
 // The force of the elements is the mean of their force now and what this mean was in the last
@@ -27,6 +28,7 @@ enum {
   kMotionInner = 12,  // the offset that the last substep's elements gave
   kMotionSlack = 15,  // how far from that they stay complete
   kMotionNear,        // not zero if it may have contacts
+  kMotionBurden,      // the most mass that a link bears on it with, kg; 0 if none does
   kMotionFields,
 };
 
@@ -49,7 +51,8 @@ enum {
   kDescentStep = 12,     // search direction, as a displacement
   kDescentProduct = 15,  // change of the residual per unit step
   kDescentChange = 18,   // the solution so far
-  kDescentFields = 21,
+  kDescentPull = 21,     // of the links' step on its bonds
+  kDescentFields = 24,
 };
 
 // Fields of a hinge.
@@ -73,8 +76,8 @@ enum {
   kContactGive,         // how far an accepted substep may overshoot it, m
   kContactLimit,        // on the friction force, N
   kContactSqueezed,     // 1 if it is deep and has failed to push its vertex out
-  kContactFriction,
-  kContactKey,  // of the collider
+  kContactFriction,     // negative in a tie, which holds in every direction
+  kContactSource,       // 1 + its collider; in a tie, -1 - its deformable
   kContactFields,
 };
 
@@ -254,7 +257,9 @@ struct VbdSolver {
   Candidates candidates;
   Pairs pairs;
   Meter meter;
-  Zone* zones;  //                                          (nvert x 1)
+  Rigid rigid;
+  Frame* carrier;  // at the end of the substep  (npart x 1)
+  Zone* zones;     //                                          (nvert x 1)
 
   // colliders
   Arena collider_arena;
@@ -315,6 +320,18 @@ static inline int part_of(const VbdSolver* s, int i) {
   return s->mesh->chunk[s->mesh->packet_chunk[i / kPacket]].part;
 }
 
+// Whether vertex `i` rides on its carrier, held or tied.
+static inline bool is_pinned(const VbdSolver* s, int i) {
+  return s->mesh->vert[packed(i, kVertFields, kVertFree)] ==
+         s->mesh->vert[packed(i, kVertFields, kVertTied)];
+}
+
+// Where its carrier puts it at the end of the substep.
+static inline D3 pin_position(const VbdSolver* s, int part, int i) {
+  return frame_to_world(s->carrier + part, d3_load(s->exchange->part[part].pin,
+                                                   s->mesh->source[i] - s->mesh->part[part].first));
+}
+
 // A result of the last kernel that ran on s->search.tested.
 static inline float found_field(const VbdSolver* s, int i, int field) {
   return s->search.found[packed(i, kFoundFields, field)];
@@ -357,12 +374,15 @@ static inline void field_store(float* item, int field, D3 a) {
 bool substep_load(VbdSolver* s, double from, double to);
 
 // Writes the substep's result to the state, and what its contacts did to the report.
-void substep_commit(const VbdSolver* s, VbdReport* report);
+void substep_commit(VbdSolver* s, VbdReport* report);
 
 //---------------------------------- detect.c ------------------------------------------------------
 
 // Makes room for the colliders of a new exchange. Returns false when memory runs out.
 bool detect_prepare(VbdSolver* s);
+
+// Places the colliders and the carriers at the ends of the substep.
+void detect_place(const VbdSolver* s);
 
 // Computes the planes of collider `k`, if it is a hull and this exchange has not.
 void detect_face(const VbdSolver* s, int k);

@@ -9,6 +9,9 @@ enum { kRounds = 12, kPatientRounds = 40, kSweepsPerRound = 2000 };
 // Rounds before contacts turn cautious, and between renewals of a solid's Hessian.
 enum { kBoldRounds = 3, kRoundsPerForm = 4 };
 
+// Rounds after which the constraints between rigid bodies keep their modes, so that none can cycle.
+enum { kRoundsOfRows = 6 };
+
 // A descent aims for this fraction of the tolerance, and without the allowance for gravity. Sweeps
 // are cheap, and errors of that size would keep a damped body trembling.
 static const double kAim = 0.1;
@@ -51,8 +54,9 @@ typedef struct {
   bool settled;      // every deformable's is within the aim
 } Balance;
 
-static Balance judge_balance(const VbdSolver* s, double aim) {
-  Balance balance = {INFINITY, INFINITY, 0, true};
+// `rigid` is the imbalance of the rigid bodies.
+static Balance judge_balance(const VbdSolver* s, double aim, double rigid) {
+  Balance balance = {INFINITY, INFINITY, rigid, true};
   for (int p = 0; p < s->mesh->npart; p++) {
     if (s->mesh->part[p].measure == 0) continue;
     double fine = scale_of(s, p, 0, 0), imbalance = totals_of(s, p)[kSumImbalance];
@@ -61,6 +65,7 @@ static Balance judge_balance(const VbdSolver* s, double aim) {
     balance.imbalance += imbalance;
     balance.settled &= imbalance <= aim * aim * fine;
   }
+  balance.settled &= rigid == 0 || (s->rigid.nbond && rigid <= aim * aim * balance.fine);
   return balance;
 }
 
@@ -73,7 +78,8 @@ typedef struct {
   bool sane;      // finite, and not blown up
 } Progress;
 
-static Progress apply_change(const VbdSolver* s) {
+static Progress apply_change(VbdSolver* s, bool bold_rows) {
+  double rows = rigid_apply(s);
   run_vertex_pass(s, s->kernels->vertex_apply);
   total_by_part(s, kApplySums);
   Progress progress = {.sane = true};
@@ -90,7 +96,8 @@ static Progress apply_change(const VbdSolver* s) {
     progress.sunk |= total[kSumSunk] > 0;
     progress.astray |= total[kSumAstray] > 0 && s->exchange->ncollider > 0;
   }
-  double broken = 0;
+  double broken = bold_rows ? rows : 0;
+  progress.astray |= rigid_is_astray(s);
   progress.sunk |= follow_pairs(s, &broken);
   if (broken != 0) progress.broken = d_max(progress.broken, sqrt(broken / scales));
   return progress;
@@ -107,9 +114,10 @@ static void begin_elements(const VbdSolver* s) {
 // Linearises, descends and applies the result. Adds to the report's sweeps and sets its residual.
 static Progress take_round(VbdSolver* s, int round, double last_change, VbdReport* report) {
   const VbdOptions* options = &s->exchange->options;
+  bool bold_rows = round < kRoundsOfRows;
   evaluate_forces(s);
   double aim = kAim * options->tolerance;
-  Balance balance = judge_balance(s, aim);
+  Balance balance = judge_balance(s, aim, rigid_balance(s, bold_rows));
   if (!isfinite(balance.imbalance)) return (Progress){.sane = false};
 
   // in free flight and at rest, the first guess is often good enough
@@ -123,7 +131,7 @@ static Progress take_round(VbdSolver* s, int round, double last_change, VbdRepor
     left = sqrt(descent.left / balance.scale);
   }
   restore_momentum(s);
-  Progress progress = apply_change(s);
+  Progress progress = apply_change(s, bold_rows);
 
   // if the changes go on shrinking as they have, a geometric series of them is still to come
   double to_come = progress.change / d_max(last_change - progress.change, progress.change + 1e-300);

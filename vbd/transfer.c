@@ -38,12 +38,6 @@ static bool is_free(const VbdMesh* mesh, int i) {
   return mesh->vert[packed(i, kVertFields, kVertFree)] != 0;
 }
 
-static D3 pin_position(const VbdSolver* s, int part, int v) {
-  const VbdPart* input = s->exchange->part + part;
-  Frame carrier = frame_at(&input->carrier, s->to);
-  return frame_to_world(&carrier, d3_load(input->pin, v - s->mesh->part[part].first));
-}
-
 // Returns whether the form differs from the one that the solver held.
 static bool load_form(const VbdSolver* s, Chunk chunk) {
   bool differs = false;
@@ -67,8 +61,8 @@ static void load_pass(const void* context, int begin, int end) {
       int v = s->mesh->source[i];
       D3 pos = d3_load(state->pos, v), coast = d3_scale(d3_load(state->vel, v), s->h);
       D3 last = d3_scale(d3_load(state->acc, v), s->h * s->h);
-      D3 offset = is_free(s->mesh, i) ? d3_scale(last, state->trend[chunk.part])
-                                      : d3_sub(d3_sub(pin_position(s, chunk.part, v), pos), coast);
+      D3 offset = !is_pinned(s, i) ? d3_scale(last, state->trend[chunk.part])
+                                   : d3_sub(d3_sub(pin_position(s, chunk.part, i), pos), coast);
       float* motion = s->motion + packed(i, kMotionFields, 0);
       field_store(motion, kMotionCoast, coast);
       field_store(motion, kMotionOffset, offset);
@@ -89,6 +83,8 @@ bool substep_load(VbdSolver* s, double from, double to) {
   s->to = to;
   s->h = (to - from) * s->exchange->duration;
   set_constants(s);
+  rigid_load(s);
+  detect_place(s);
   run_vertex_pass(s, load_pass);
   bool finite = true;
   for (int c = 0; c < s->mesh->vertices.end; c++) {
@@ -119,9 +115,10 @@ static void remember_contacts(const VbdSolver* s, int i, double* slot, VbdReport
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
     const float* contact = s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
     D3 force = field_load(contact, kContactLawful);
-    tally->contacts += d3_dot(force, force) > 0;
+    tally->contacts += d3_dot(force, force) > 0 && !is_pinned(s, i);
     tally->squeezed |= contact[packed(0, 0, kContactSqueezed)] != 0;
-    remember(slot, contact[packed(0, 0, kContactKey)], force);
+    int source = (int)contact[packed(0, 0, kContactSource)];
+    remember(slot, source > 0 ? s->exchange->collider[source - 1].key : kTieKey, force);
   }
   if (s->pairs.list.count == 0 || !s->converged) return;
   D3 sides[2];
@@ -149,8 +146,8 @@ static void commit_pass(const void* context, int begin, int end) {
       int v = s->mesh->source[i];
       D3 kick = d3_scale(field_load(s->motion + packed(i, kMotionFields, 0), kMotionOffset), rate);
       D3 vel = d3_add(d3_load(state->vel, v), kick);
-      D3 pos = is_free(s->mesh, i) ? d3_step(d3_load(state->pos, v), vel, s->h)
-                                   : pin_position(s, chunk.part, v);
+      D3 pos = !is_pinned(s, i) ? d3_step(d3_load(state->pos, v), vel, s->h)
+                                : pin_position(s, chunk.part, i);
       d3_store(state->pos, v, pos);
       d3_store(state->vel, v, vel);
       d3_store(state->acc, v, d3_scale(kick, rate));
@@ -163,7 +160,8 @@ static void commit_pass(const void* context, int begin, int end) {
   }
 }
 
-void substep_commit(const VbdSolver* s, VbdReport* report) {
+void substep_commit(VbdSolver* s, VbdReport* report) {
+  rigid_commit(s, report);
   carry_leftover(s);
 
   // Repeating the acceleration is a good guess in smooth motion, and a bad one after an impact or a

@@ -16,6 +16,7 @@ typedef struct {
   const double* vert;  // rest positions                    (nvert x 3)
   const int* elem;     // vertices of each element          (nelem x dim+1)
   const bool* pinned;  // vertex rides on the carrier       (nvert x 1)
+  bool tied;           // the carrier can yield, so pins are stiff springs
   double poisson;      // couples the two curvatures of cloth
 } VbdRest;
 
@@ -25,6 +26,9 @@ typedef struct VbdMesh VbdMesh;
 // Returns NULL when memory runs out. Keeps no pointer into `rest`.
 VbdMesh* vbd_mesh_make(const VbdRest* rest, int npart);
 void vbd_mesh_free(VbdMesh* mesh);
+
+// The area or volume of a deformable, less that of the pins that do not yield.
+double vbd_measure(const VbdMesh* mesh, int part);
 
 //---------------------------------- state ---------------------------------------------------------
 
@@ -58,6 +62,34 @@ typedef struct {
   VbdPose from, to;
 } VbdMotion;
 
+// A rigid body that yields to the deformables.
+typedef struct {
+  int first, count;       // its degrees of freedom
+  const double* jac;      // velocity of its origin, then angular   (6 x count)
+  double from[3], to[3];  // its origin, as predicted
+  double radius;          // that holds its colliders
+  double load[6];         // the force and torque that the prediction assumed
+} VbdLink;
+
+// A constraint on the bodies. A change `a` of their acceleration over the exchange changes its
+// force to clamp(force - mass jac . a, low, high).
+typedef struct {
+  int count;
+  const int* dof;     //                                    (count x 1)
+  const double* jac;  //                                    (count x 1)
+  double mass, force, low, high;
+} VbdRow;
+
+typedef struct {
+  int ndof, nlink, nrow;
+  const double* metric;  // impulse per change of velocity  (ndof x ndof)
+  const VbdLink* link;
+  const VbdRow* row;
+  double* velocity;  // result: to add to the predicted one (ndof x 1)
+  double* shift;     // result: likewise for the position   (ndof x 1)
+  double* load;  // result: each link's mean force and torque (nlink x 6)
+} VbdRigid;
+
 typedef struct {
   double density;  // kg/m^2 or kg/m^3
   double modulus;  // Young's modulus: N/m (times thickness) or Pa
@@ -69,8 +101,9 @@ typedef struct {
 // What may differ from one exchange to the next for a deformable.
 typedef struct {
   VbdMaterial material;
-  VbdMotion carrier;  // the frame in which pins keep their place
-  const double* pin;  // places of pinned vertices in it    (nvert x 3)
+  VbdMotion carrier;    // the frame in which pins keep their place
+  const double* pin;    // places of pinned vertices in it    (nvert x 3)
+  const VbdLink* link;  // that the carrier is, or NULL
 } VbdPart;
 
 typedef enum {
@@ -103,7 +136,8 @@ typedef struct {
   int key;  // positive, and the same in every exchange
   VbdShape shape;
   VbdMotion motion;
-  double belt[6];  // linear and angular velocity of the surface, in the shape's frame
+  double belt[6];       // linear and angular velocity of the surface, in the shape's frame
+  const VbdLink* link;  // that carries it, or NULL
 } VbdCollider;
 
 // How a deformable meets a collider or a deformable.
@@ -132,7 +166,7 @@ typedef enum {
 
 typedef struct {
   double tolerance;  // on the residual
-  int substeps;      // per exchange; 0: automatic
+  int substeps;      // per period; 0: automatic, and halved when they miss
   int sweeps;        // most per substep; 0: automatic
   int threads;
   double memory;           // most bytes in the buffers
@@ -150,6 +184,8 @@ typedef struct {
   const VbdCollider* collider;  //                          (ncollider x 1)
   const VbdTouch* touch;        //                          (npart x ncollider)
   const VbdTouch* meet;         // between deformables, or NULL       (npart x npart)
+  const VbdRigid* rigid;        // or NULL
+  double longest, shortest;     // substep to start with, and to halve down to
   VbdOptions options;
 } VbdExchange;
 
@@ -179,6 +215,8 @@ typedef struct {
   int swaps;        // vertices that passed through a triangle
   bool passed;      // there were swaps, or crossings where there had been none
   int crossed[2];   // deformables of the first of either
+  double drift;     // furthest that a link was off its predicted pose, m
+  double work;      // that contacts with links did, beyond their own give, J
 } VbdReport;
 
 // Returns NULL when memory runs out. The mesh must outlive the solver.
@@ -218,7 +256,27 @@ typedef struct {
 
 VbdEmbedded vbd_embedded(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state);
 
+// Of the vertices that would reach a `wanted` collider if they coasted through the exchange, the
+// most that any closes on it, in contact distances.
+double vbd_approach(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state,
+                    const bool* wanted);
+
+// The substeps that an exchange takes if none has to be halved.
+int vbd_substeps(const VbdExchange* exchange);
+
 // Advances the state by one exchange. The buffers must have been fitted.
 VbdReport vbd_advance(VbdSolver* solver, const VbdExchange* exchange, const VbdState* state);
+
+// A force of a deformable on a collider, or on its carrier.
+typedef struct {
+  int collider;  // -1 for the carrier
+  int part;
+  double point[3];   // on the deformable
+  double normal[3];  // out of the collider
+  double force[3];
+} VbdLoad;
+
+// Lists the loads at the end of an exchange that has just advanced whole.
+void vbd_loads(VbdSolver* solver, void (*take)(void* context, const VbdLoad* load), void* context);
 
 #endif  // MJVBD_VBD_VBD_H_

@@ -51,6 +51,17 @@ typedef struct {
   Lane sunk;  // number of contacts that it overshot by more than they allow
 } Breach;
 
+// A tie is the same spring in every direction, and never lets go.
+KERNEL void update_ties(float* contact, Mask tied, V3 offset, Lane k) {
+  V3 force = step(get3(contact, kContactGrip), add(get3(contact, kContactSlip), offset), -k);
+  put3(contact, kContactForce, pick3(tied, force, get3(contact, kContactForce)));
+  put3(contact, kContactLawful, pick3(tied, force, get3(contact, kContactLawful)));
+  for (int j = 0; j < 6; j++) {
+    put(contact, kContactSpring + j,
+        pick(tied, j < 3 ? k : splat(0), get(contact, kContactSpring + j)));
+  }
+}
+
 // Makes the spring of a contact whose vertex is now at `offset`, having just moved by `change`.
 KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, Care care,
                            Breach* breach) {
@@ -90,7 +101,9 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, C
   put_sym(contact, kContactSpring, sym_shift(stiffness, friction.grip));
   put(contact, kContactLimit, limit);
   put3(contact, kContactLawful, lawful);
-  breach->force = add(breach->force, sub(lawful, force));
+  Mask tied = get(contact, kContactFriction) < 0.f;
+  if (any(tied)) update_ties(contact, tied, offset, k);
+  breach->force = add(breach->force, pick3(tied, zero3(), sub(lawful, force)));
   breach->sunk += count(spring - pressed > k * get(contact, kContactGive));
 }
 

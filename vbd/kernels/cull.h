@@ -37,7 +37,8 @@ KERNEL Lane apart(Lane a, Lane b, double low, double high) {
   return most(least(a, b) - (float)high, (float)low - most(a, b));
 }
 
-// Marks the vertices whose path comes near the box of a collider that their chunk can reach.
+// Marks the vertices whose path comes near the box of a collider that their chunk can reach, and
+// those that are tied.
 KERNEL void vertex_near(const VbdSolver* s, const Part* part, int i) {
   (void)part;
   int chunk = s->mesh->packet_chunk[i / kPacket];
@@ -55,7 +56,7 @@ KERNEL void vertex_near(const VbdSolver* s, const Part* part, int i) {
     double distance = touch_of(s, s->mesh->chunk[chunk].part, k)->distance;
     near += count(gap <= margin + (float)(1.001 * distance + 2e-6 * d3_norm(p->to.origin)));
   }
-  put(motion, kMotionNear, near * vertex_field(s, i, kVertFree));
+  put(motion, kMotionNear, near * vertex_field(s, i, kVertFree) + vertex_field(s, i, kVertTied));
 }
 
 #endif  // MJVBD_VBD_KERNELS_CULL_H_

@@ -26,6 +26,12 @@ KERNEL V3 pull_of(const VbdSolver* s, int i, bool after, const float* records) {
   return pull;
 }
 
+// The pull of all that comes after a vertex; the links come after every colour.
+KERNEL V3 later_pull(const VbdSolver* s, int i) {
+  V3 pull = pull_of(s, i, true, s->backward);
+  return s->rigid.nbond ? add(pull, get3(descent_of(s, i), kDescentPull)) : pull;
+}
+
 // Half the bound on bending's stiffness: the least with which a plain sweep cannot overshoot.
 KERNEL Lane bend_bound(const VbdSolver* s, const Part* part, int i) {
   return vertex_field(s, i, kVertBend) * (0.5f * part->bend * (1 + part->viscosity));
@@ -48,6 +54,7 @@ KERNEL void sweep_begin(const VbdSolver* s, const Part* part, int i, Lane* sum) 
   put_sym(descent, kDescentFactors, factors);
   put3(descent, kDescentForce, force);
   put3(descent, kDescentSearch, zero3());
+  if (s->rigid.nbond) put3(descent, kDescentPull, zero3());
   sum[0] += dot(residual, force);
 }
 
@@ -56,7 +63,7 @@ KERNEL void sweep_backward(const VbdSolver* s, const Part* part, int i) {
   (void)part;
   float* descent = descent_of(s, i);
   V3 search = step(get3(descent, kDescentForce), get3(descent, kDescentSearch), splat(s->beta));
-  V3 pull = pull_of(s, i, true, s->backward);
+  V3 pull = later_pull(s, i);
   V3 direction = solve(get_sym(descent, kDescentFactors), sub(search, pull));
   write3(s->backward, i, direction);
   put3(descent, kDescentSearch, search);
@@ -99,7 +106,7 @@ KERNEL void sweep_step(const VbdSolver* s, const Part* part, int i, Lane* sum) {
 KERNEL void sweep_finish(const VbdSolver* s, const Part* part, int i) {
   (void)part;
   float* descent = descent_of(s, i);
-  V3 force = sub(get3(descent, kDescentForce), pull_of(s, i, true, s->backward));
+  V3 force = sub(get3(descent, kDescentForce), later_pull(s, i));
   V3 direction = solve(get_sym(descent, kDescentFactors), force);
   write3(s->backward, i, direction);
   put3(descent, kDescentChange, add(get3(descent, kDescentChange), direction));

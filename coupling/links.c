@@ -1,0 +1,208 @@
+#include "coupling/links.h"
+
+#include <math.h>
+
+// Trees that only touch the linked ones join them, nearest first, up to this many dofs. The
+// constraints to any beyond are left out, which errs on the stable side: the rest seem lighter.
+enum { kMostBystanders = 120 };
+
+// MuJoCo's constraint rows, sparse and without zeros.
+typedef struct {
+  int* start;  //                                           (nefc+1 x 1)
+  int* dof;
+  double* jac;
+} Jacobian;
+
+static Jacobian read_jacobian(Arena* arena, const mjModel* m, const mjData* d) {
+  bool sparse = mj_isSparse(m);
+  size_t room = sparse ? (size_t)d->nJ : (size_t)d->nefc * (size_t)m->nv;
+  Jacobian j = {ARENA_NEW(arena, int, d->nefc + 1), ARENA_NEW(arena, int, room),
+                ARENA_NEW(arena, double, room)};
+  for (int r = 0, count = 0; r < d->nefc && !arena->failed; j.start[++r] = count) {
+    ptrdiff_t first = sparse ? d->efc_J_rowadr[r] : r * m->nv;
+    for (int k = 0; k < (sparse ? d->efc_J_rownnz[r] : m->nv); k++) {
+      if (d->efc_J[first + k] == 0) continue;
+      j.dof[count] = sparse ? d->efc_J_colind[first + k] : k;
+      j.jac[count++] = d->efc_J[first + k];
+    }
+  }
+  return j;
+}
+
+// Marks each tree with 1 + its number of constraints from a linked body, or leaves it 0.
+static void choose_trees(const mjModel* m, const mjData* d, const Jacobian* j, const bool* linked,
+                         int* hops) {
+  for (int b = 0; b < m->nbody; b++) {
+    if (linked[b]) hops[m->body_treeid[b]] = 1;
+  }
+  for (int hop = 1, room = kMostBystanders, before = -1; room != before; hop++) {
+    before = room;
+    for (int r = 0; r < d->nefc; r++) {
+      bool touches = false;
+      for (int k = j->start[r]; k < j->start[r + 1]; k++)
+        touches |= hops[m->dof_treeid[j->dof[k]]] == hop;
+      for (int k = j->start[r]; k < j->start[r + 1] && touches; k++) {
+        int tree = m->dof_treeid[j->dof[k]];
+        if (hops[tree] || m->tree_dofnum[tree] > room) continue;
+        hops[tree] = hop + 1;
+        room -= m->tree_dofnum[tree];
+      }
+    }
+  }
+}
+
+static void add_symmetric(const Links* links, double* metric, int a, int b, double value) {
+  ptrdiff_t i = links->place[a], j = links->place[b];
+  if (i < 0 || j < 0) return;
+  metric[i * links->rigid.ndof + j] += value / 2;
+  metric[j * links->rigid.ndof + i] += value / 2;
+}
+
+// The inertia, and the damping that the integrator takes implicitly.
+static void write_metric(const Links* links, const mjModel* m, const mjData* d,
+                         const Prediction* step, double* metric) {
+  bool implicit = step->integrator == mjINT_IMPLICIT || step->integrator == mjINT_IMPLICITFAST;
+  bool damped = !implicit && step->integrator != mjINT_RK4 &&
+                !(m->opt.disableflags & mjDSBL_DAMPER) &&
+                (step->integrator != mjINT_EULER || !(m->opt.disableflags & mjDSBL_EULERDAMP));
+  for (int i = 0; i < m->nv; i++) {
+    if (links->place[i] < 0) continue;
+    for (int k = m->M_rowadr[i]; k < m->M_rowadr[i] + m->M_rownnz[i]; k++) {
+      add_symmetric(links, metric, i, m->M_colind[k], (m->M_colind[k] == i ? 1 : 2) * d->M[k]);
+    }
+    for (int k = m->D_rowadr[i]; k < m->D_rowadr[i] + m->D_rownnz[i] && implicit; k++) {
+      add_symmetric(links, metric, i, m->D_colind[k], -step->duration * d->qDeriv[k]);
+    }
+    if (damped) add_symmetric(links, metric, i, i, step->duration * m->dof_damping[i]);
+  }
+}
+
+// An elliptic cone is taken for a box, at its present load. Returns false for a row of no account.
+static bool bound_row(const mjData* d, int r, VbdRow* row) {
+  row->low = 0;
+  row->high = INFINITY;
+  switch (d->efc_type[r]) {
+    case mjCNSTR_EQUALITY:
+      row->low = -INFINITY;
+      return true;
+    case mjCNSTR_FRICTION_DOF:
+    case mjCNSTR_FRICTION_TENDON:
+      row->low = -(row->high = d->efc_frictionloss[r]);
+      return true;
+    case mjCNSTR_CONTACT_ELLIPTIC: {
+      const mjContact* contact = d->contact + d->efc_id[r];
+      int k = r - contact->efc_address;
+      if (k == 0) return true;
+      row->force = d->efc_force[r];
+      row->low = -(row->high = contact->friction[k - 1] * d->efc_force[contact->efc_address]);
+      return row->high > 0;
+    }
+    case mjCNSTR_LIMIT_JOINT:
+    case mjCNSTR_LIMIT_TENDON:
+    case mjCNSTR_CONTACT_FRICTIONLESS:
+    case mjCNSTR_CONTACT_PYRAMIDAL:
+      return true;
+    default:
+      return false;
+  }
+}
+
+// Renumbers the Jacobian's dofs.
+static int write_rows(const Links* links, const mjData* d, const Jacobian* j, VbdRow* rows) {
+  int count = 0;
+  for (int r = 0; r < d->nefc; r++) {
+    double error = -d->efc_aref[r];
+    bool inside = j->start[r] < j->start[r + 1];
+    for (int k = j->start[r]; k < j->start[r + 1]; k++) {
+      error += j->jac[k] * d->qacc[j->dof[k]];
+      j->dof[k] = links->place[j->dof[k]];
+      inside &= j->dof[k] >= 0;
+    }
+    rows[count] = (VbdRow){
+        .count = j->start[r + 1] - j->start[r],
+        .dof = j->dof + j->start[r],
+        .jac = j->jac + j->start[r],
+        .mass = d->efc_D[r],
+        .force = d->efc_state[r] == mjCNSTRSTATE_CONE ? d->efc_force[r] : -d->efc_D[r] * error};
+    count += inside && d->efc_D[r] > 0 && bound_row(d, r, rows + count);
+  }
+  return count;
+}
+
+// `full` is scratch for 6 x nv numbers.
+static VbdLink link_of(Links* links, const mjModel* m, const mjData* d, const Prediction* step,
+                       ptrdiff_t body, double* full) {
+  int tree = m->body_treeid[body], first = m->tree_dofadr[tree];
+  VbdLink link = {.first = links->place[first], .count = m->tree_dofnum[tree]};
+  double* jac = ARENA_NEW(&links->arena, double, 6 * link.count);
+  link.jac = jac;
+  mj_jacBodyCom(m, d, full, full + 3 * m->nv, (int)body);
+  for (ptrdiff_t k = 0; k < 6 && jac; k++)
+    mju_copy(jac + k * link.count, full + k * m->nv + first, link.count);
+
+  const VbdMotion* motion = step->motion + body;
+  mju_trnVecPose(link.from, motion->from.pos, motion->from.quat, m->body_ipos + 3 * body);
+  mju_trnVecPose(link.to, motion->to.pos, motion->to.quat, m->body_ipos + 3 * body);
+  for (ptrdiff_t g = m->body_geomadr[body]; g < m->body_geomadr[body] + m->body_geomnum[body];
+       g++) {
+    link.radius = mju_max(link.radius,
+                          mju_dist3(d->geom_xpos + 3 * g, d->xipos + 3 * body) + m->geom_rbound[g]);
+  }
+  if (step->load) mju_copy(link.load, step->load + 6 * body, 6);
+  return link;
+}
+
+bool links_build(Links* links, const mjModel* m, const mjData* d, const Prediction* prediction) {
+  Arena* arena = &links->arena;
+  arena_free(arena);
+  Jacobian jacobian = read_jacobian(arena, m, d);
+  int* hops = ARENA_NEW(arena, int, m->ntree);
+  double* full = ARENA_NEW(arena, double, 6 * m->nv);
+  VbdLink* link = ARENA_NEW(arena, VbdLink, m->nbody);
+  VbdRow* rows = ARENA_NEW(arena, VbdRow, d->nefc);
+  links->of_body = ARENA_NEW(arena, const VbdLink*, m->nbody);
+  links->place = ARENA_NEW(arena, int, m->nv);
+  if (arena->failed) return false;
+
+  choose_trees(m, d, &jacobian, prediction->linked, hops);
+  int ndof = 0;
+  for (int i = 0; i < m->nv; i++) links->place[i] = hops[m->dof_treeid[i]] ? ndof++ : -1;
+  double* metric = ARENA_NEW(arena, double, (size_t)ndof* ndof);
+  links->rigid = (VbdRigid){.ndof = ndof,
+                            .nrow = write_rows(links, d, &jacobian, rows),
+                            .metric = metric,
+                            .link = link,
+                            .row = rows,
+                            .velocity = ARENA_NEW(arena, double, ndof),
+                            .shift = ARENA_NEW(arena, double, ndof), .load = ARENA_NEW(arena, double, 6 * m->nbody)};
+  if (arena->failed) return false;
+  write_metric(links, m, d, prediction, metric);
+  for (int b = 0; b < m->nbody; b++) {
+    if (!prediction->linked[b]) continue;
+    link[links->rigid.nlink] = link_of(links, m, d, prediction, b, full);
+    links->of_body[b] = link + links->rigid.nlink++;
+  }
+  return !arena->failed;
+}
+
+bool links_correct(const Links* links, const mjModel* m, mjData* d, double* scratch) {
+  const VbdRigid* rigid = &links->rigid;
+  if (mju_L1(rigid->velocity, rigid->ndof) + mju_L1(rigid->shift, rigid->ndof) == 0) return false;
+  for (int i = 0; i < m->nv; i++) {
+    int place = links->place[i];
+    scratch[i] = place < 0 ? 0 : rigid->shift[place];
+    if (place >= 0) d->qvel[i] += rigid->velocity[place];
+  }
+
+  // normalising the quaternions of other trees would change their bits, and wake them
+  double* qpos = scratch + m->nv;
+  mju_copy(qpos, d->qpos, (int)m->nq);
+  mj_integratePos(m, qpos, scratch, 1);
+  for (int joint = 0; joint < m->njnt; joint++) {
+    int first = m->jnt_qposadr[joint],
+        end = joint + 1 < m->njnt ? m->jnt_qposadr[joint + 1] : (int)m->nq;
+    if (links->place[m->jnt_dofadr[joint]] >= 0)
+      mju_copy(d->qpos + first, qpos + first, end - first);
+  }
+  return true;
+}

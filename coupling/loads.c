@@ -1,0 +1,180 @@
+#include "coupling/loads.h"
+
+#include "coupling/poses.h"
+#include "vbd/dvec.h"
+
+typedef struct {
+  World* world;
+  const Step* step;
+} Recorder;
+
+static bool is_sensor_of_loads(const mjModel* m, int id) {
+  return m->sensor_type[id] == mjSENS_TOUCH || m->sensor_type[id] == mjSENS_FORCE ||
+         m->sensor_type[id] == mjSENS_TORQUE;
+}
+
+static bool any_sensor_of_loads(const mjModel* m) {
+  for (int id = 0; id < m->nsensor; id++) {
+    if (is_sensor_of_loads(m, id)) return true;
+  }
+  return false;
+}
+
+static bool is_asleep(const mjModel* m, const mjData* d, ptrdiff_t body) {
+  return m->body_treeid[body] >= 0 && d->tree_asleep[m->body_treeid[body]] >= 0;
+}
+
+// As MuJoCo does: a contact counts if a ray from it, out of the body, meets the site.
+static void record_touch(const Recorder* recorder, const VbdLoad* load, int body,
+                         const VbdPose* pose) {
+  const mjModel* m = recorder->step->m;
+  const Colliders* colliders = &recorder->world->colliders;
+  double distance = colliders->touch[load->part * colliders->count + load->collider].distance;
+  double point[3], mat[9], pressure = -mju_dot3(load->force, load->normal);
+  mju_addScl3(point, load->point, load->normal, -1.1 * distance);
+  for (int id = 0; id < m->nsensor; id++) {
+    ptrdiff_t site = m->sensor_objid[id];
+    if (m->sensor_type[id] != mjSENS_TOUCH || m->site_bodyid[site] != body) continue;
+    VbdPose zone = pose_compose(pose, m->site_pos + 3 * site, m->site_quat + 4 * site);
+    mju_quat2Mat(mat, zone.quat);
+    if (mju_rayGeom(zone.pos, mat, m->site_size + 3 * site, point, load->normal, m->site_type[site],
+                    NULL) >= 0)
+      recorder->step->state.touch[id] += pressure;
+  }
+}
+
+static void record_load(void* context, const VbdLoad* load) {
+  const Recorder* recorder = context;
+  const World* world = recorder->world;
+  const mjModel* m = recorder->step->m;
+  ptrdiff_t body = load->collider < 0
+                       ? world->scene->carrier[load->part].body
+                       : m->geom_bodyid[world->colliders.collider[load->collider].key - 1];
+  const VbdPose* pose = &world->motion[body].to;
+  double centre[3], lever[3], torque[3];
+  mju_trnVecPose(centre, pose->pos, pose->quat, m->body_ipos + 3 * body);
+  mju_sub3(lever, load->point, centre);
+  mju_cross(torque, lever, load->force);
+  mju_addTo3(world->load + 6 * body, load->force);
+  mju_addTo3(world->load + 6 * body + 3, torque);
+  if (load->collider >= 0) record_touch(recorder, load, (int)body, pose);
+}
+
+// Whether a change of load would, in one period, give a body more speed than it may sleep with.
+static bool disturbs(const mjModel* m, ptrdiff_t body, const double* now, const double* before) {
+  double turning = m->body_invweight0[2 * body + 1] * mju_dist3(now + 3, before + 3);
+  double acceleration = m->body_invweight0[2 * body] * mju_dist3(now, before) +
+                        turning * m->dof_length[m->tree_dofadr[m->body_treeid[body]] +
+                                                m->tree_dofnum[m->body_treeid[body]] - 1];
+  return acceleration * m->opt.timestep > m->opt.sleep_tolerance;
+}
+
+bool loads_record(World* world, const Step* step) {
+  const mjModel* m = step->m;
+  if (m->nv == 0 && !any_sensor_of_loads(m)) return false;
+  mju_zero(world->load, 6 * (int)m->nbody);
+  mju_zero(step->state.touch, (int)m->nsensor);
+  vbd_loads(world->solver, record_load, &(Recorder){world, step});
+
+  bool unseen = false;
+  for (ptrdiff_t b = 0; b < m->nbody; b++) {
+    const double* now = world->load + 6 * b;
+    double* kept = step->state.load + 6 * b;
+    if (world->linked[b]) {
+      // the mean: the last substep's load may only echo the one that the step assumed
+      now = world->links.rigid.load + 6 * (world->links.of_body[b] - world->links.rigid.link);
+    } else if (is_asleep(m, step->d, b)) {
+      // it keeps the load under which it fell asleep
+      if (!disturbs(m, b, now, kept)) continue;
+      stepper_wake(m, step->d, m->body_treeid[b]);
+      unseen = true;
+    } else if (m->body_treeid[b] >= 0) {
+      unseen |= mju_L1(now, 6) != 0;
+    }
+    mju_copy(kept, now, 6);
+  }
+  return unseen;
+}
+
+bool loads_are_applied(const mjModel* m) {
+  return !(m->opt.disableflags & mjDSBL_SPRING && m->opt.disableflags & mjDSBL_DAMPER);
+}
+
+// The caller may have written anything to the state.
+static bool is_loaded(const State* state, ptrdiff_t body) {
+  double size = mju_L1(state->load + 6 * body, 6);
+  return size != 0 && !mju_isBad(size);
+}
+
+void loads_apply(const mjModel* m, mjData* d, const State* state) {
+  for (ptrdiff_t b = 0; b < m->nbody; b++) {
+    if (m->body_treeid[b] < 0 || is_asleep(m, d, b) || !is_loaded(state, b)) continue;
+    mj_applyFT(m, d, state->load + 6 * b, state->load + 6 * b + 3, d->xipos + 3 * b, (int)b,
+               d->qfrc_passive);
+  }
+}
+
+static void add_to_body_forces(const mjModel* m, mjData* d, const State* state) {
+  mj_rnePostConstraint(m, d);
+  for (ptrdiff_t b = 1; b < m->nbody; b++) {
+    if (!is_loaded(state, b)) continue;
+    double wrench[6], shifted[6];
+    mju_copy3(wrench, state->load + 6 * b + 3);
+    mju_copy3(wrench + 3, state->load + 6 * b);
+    mju_transformSpatial(shifted, wrench, 1, d->subtree_com + 3 * (ptrdiff_t)m->body_rootid[b],
+                         d->xipos + 3 * b, NULL);
+    mju_addTo(d->cfrc_ext + 6 * b, shifted, 6);
+    for (ptrdiff_t a = b; a > 0; a = m->body_parentid[a])
+      mju_subFrom(d->cfrc_int + 6 * a, shifted, 6);
+  }
+}
+
+static double cut_off(const mjModel* m, int id, double value) {
+  double cutoff = m->sensor_cutoff[id];
+  return cutoff > 0 ? mju_clip(value, -cutoff, cutoff) : value;
+}
+
+static void add_touch(const mjModel* m, const State* state, int id, double* value) {
+  if (!mju_isBad(state->touch[id])) *value = cut_off(m, id, *value + state->touch[id]);
+}
+
+// Whether MuJoCo has just computed the sensor, and not read it from its history.
+static bool is_live(const mjModel* m, const mjData* d, ptrdiff_t id) {
+  if (m->sensor_history[2 * id] <= 0) return true;
+  double interval = m->sensor_interval[2 * id];
+  return m->sensor_delay[id] <= 0 &&
+         (interval <= 0 || d->history[m->sensor_historyadr[id]] + interval <= d->time);
+}
+
+void loads_sense(const mjModel* m, mjData* d, const State* state) {
+  if (mju_L1(state->load, 6 * (int)m->nbody) + mju_L1(state->touch, (int)m->nsensor) == 0) return;
+  add_to_body_forces(m, d, state);
+  for (int id = 0; id < m->nsensor; id++) {
+    if (!is_sensor_of_loads(m, id) || !is_live(m, d, id)) continue;
+    ptrdiff_t site = m->sensor_objid[id], body = m->site_bodyid[site];
+    double *value = d->sensordata + m->sensor_adr[id], wrench[6];
+    if (is_asleep(m, d, body)) continue;
+    if (m->sensor_type[id] == mjSENS_TOUCH) {
+      add_touch(m, state, id, value);
+      continue;
+    }
+    mju_transformSpatial(wrench, d->cfrc_int + 6 * body, 1, d->site_xpos + 3 * site,
+                         d->subtree_com + 3 * (ptrdiff_t)m->body_rootid[body],
+                         d->site_xmat + 9 * site);
+    for (int k = 0; k < 3; k++)
+      value[k] = cut_off(m, id, wrench[k + 3 * (m->sensor_type[id] == mjSENS_FORCE)]);
+  }
+}
+
+void loads_sense_delayed(const mjModel* m, mjData* d, const State* state, double time) {
+  for (ptrdiff_t id = 0; id < m->nsensor; id++) {
+    int count = m->sensor_history[2 * id];
+    if (m->sensor_type[id] != mjSENS_TOUCH || count <= 0 || m->sensor_delay[id] <= 0) continue;
+
+    // a history is a spare number, the place of the newest sample, the times and the values
+    double* history = d->history + m->sensor_historyadr[id];
+    int newest = (int)d_clamp(history[1], 0, count - 1);
+    if (fabs(history[2 + newest] - time) < m->opt.timestep / 2)
+      add_touch(m, state, (int)id, history + 2 + count + newest);
+  }
+}

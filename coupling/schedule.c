@@ -1,0 +1,91 @@
+#include "coupling/schedule.h"
+
+#include "coupling/state.h"
+#include "vbd/dvec.h"
+
+// Whatever the timestep, substeps stay under this length, s, which resolves motion up to 20 Hz.
+static const double kLongestSubstep = 0.0025;
+
+// Halvings of that: the most that a substep which fails may take, and that a period may start with.
+enum { kMostHalvings = 5, kMostDepth = 2 };
+
+// A caller may have overwritten the header with anything.
+static int read_level(double value, int most) {
+  return value > 0 ? (int)d_min(value, most) : 0;
+}
+
+// The halvings that bring a ratio down to 1, if each divides it by `factor`.
+static int halvings_for(double ratio, double factor) {
+  int count = 0;
+  for (; ratio > 1 && count < kMostLevel; count++) ratio /= factor;
+  return count;
+}
+
+// A gear is a level and the time for which a lower one would have done. It rises at once, and falls
+// by one level after each `hold`.
+static int shift_gear(double* gear, int wanted, int most, double period, double hold) {
+  int level = read_level(gear[0], most);
+  gear[1] = wanted < level ? gear[1] + period : 0;
+  if (wanted > level) level = wanted < most ? wanted : most;
+  if (gear[1] > 0 && gear[1] >= hold) {
+    level--;
+    gear[1] = 0;
+  }
+  gear[0] = level;
+  return level;
+}
+
+static Ladder read_ladder(const double* header) {
+  return (Ladder){(Rung)read_level(header[kHeaderRung], kRungStrong),
+                  read_level(header[kHeaderFloor], kMostLevel), header[kHeaderQuiet]};
+}
+
+Plan schedule_plan(double* header, const Rules* rules, double period, double approach) {
+  // the drift that a change of load causes grows with the square of the interval
+  double drift = ldexp(header[kHeaderDrift], 2 * read_level(header[kHeaderLevel], kMostLevel));
+  int wanted =
+      mjMAX(halvings_for(approach / rules->approach, 2), halvings_for(drift / rules->drift, 4));
+  int level = shift_gear(header + kHeaderGear, wanted, rules->finest, period, rules->hold);
+  int depth = shift_gear(header + kHeaderDepthGear, read_level(header[kHeaderDepth], kMostDepth),
+                         kMostDepth, period, rules->hold);
+  Ladder ladder = read_ladder(header);
+  level = mjMAX(mjMAX(level, ladder.floor), rules->coarsest);
+  return (Plan){mjMIN(level, rules->finest), depth, ladder.rung == kRungStrong};
+}
+
+void schedule_substeps(Plan plan, double period, VbdExchange* exchange) {
+  int fixed = exchange->options.substeps;
+  double ordinary = period / (fixed ? fixed : d_max(ceil(period / kLongestSubstep - 1e-9), 1));
+  exchange->longest = d_min(ldexp(ordinary, -plan.depth), ldexp(period, -plan.level));
+  exchange->shortest = ldexp(ordinary, -kMostHalvings);
+}
+
+Trip schedule_judge(const Attempt* attempt, const Options* options) {
+  const VbdReport* report = &attempt->report;
+  if (attempt->unseen) return kTripBand;
+  if (attempt->drift > options->rules.jump) return kTripJump;
+  if (attempt->energy > options->rules.energy) return kTripEnergy;
+
+  // no interval cures a miss that the user's limits or a forced overlap caused
+  bool forced =
+      options->solver.substeps || options->solver.sweeps || report->squeezed || report->lost;
+  bool failed = report->outcome != kVbdConverged && report->outcome != kVbdNoMemory;
+  return failed && !forced ? kTripResidual : kTripNone;
+}
+
+bool schedule_record(double* header, const Rules* rules, Plan plan, const Attempt* attempt,
+                     Verdict verdict) {
+  // a solver that had to halve most of its substeps starts with shorter ones
+  bool halved = attempt->report.substeps >= 2 * attempt->planned_substeps;
+  header[kHeaderDepth] = halved ? plan.depth + 1 : 0;
+  header[kHeaderDrift] = attempt->drift;
+  header[kHeaderLevel] = plan.level;
+  header[kHeaderInterval] = ldexp(verdict.duration, -plan.level);
+  header[kHeaderRigidSteps] = attempt->rigid_steps;
+
+  Ladder before = read_ladder(header), after = ladder_step(before, verdict, rules->watchdog);
+  header[kHeaderRung] = after.rung;
+  header[kHeaderFloor] = after.floor;
+  header[kHeaderQuiet] = after.quiet;
+  return !ladder_is_exhausted(before, verdict);
+}

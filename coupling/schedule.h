@@ -1,0 +1,43 @@
+// Chooses a period's exchange interval, period / 2^level, and judges the result.
+
+#ifndef MJVBD_COUPLING_SCHEDULE_H_
+#define MJVBD_COUPLING_SCHEDULE_H_
+
+#include "coupling/ladder.h"
+#include "coupling/scene.h"
+
+// The state's header counts them in this order.
+typedef enum { kTripJump, kTripBand, kTripEnergy, kTripResidual, kTripNone } Trip;
+
+// How a period is to be run.
+typedef struct {
+  int level;
+  int depth;  // halvings of the solver's longest substep
+  bool strong;
+} Plan;
+
+// What one attempt at a period measured.
+typedef struct {
+  VbdReport report;  // of all its exchanges
+  int rigid_steps;
+  int planned_substeps;
+  double drift;   // in contact distances
+  double energy;  // J/kg
+  bool unseen;    // a body that was not linked took a load
+} Attempt;
+
+// Plans a period from the estimates, and moves the header's clock. `approach` is vbd_approach over
+// the whole period.
+Plan schedule_plan(double* header, const Rules* rules, double period, double approach);
+
+// Sets the lengths of the solver's substeps.
+void schedule_substeps(Plan plan, double period, VbdExchange* exchange);
+
+Trip schedule_judge(const Attempt* attempt, const Options* options);
+
+// Records the attempt that was kept, for the next plan, and moves the ladder. Returns false if the
+// ladder is exhausted.
+bool schedule_record(double* header, const Rules* rules, Plan plan, const Attempt* attempt,
+                     Verdict verdict);
+
+#endif  // MJVBD_COUPLING_SCHEDULE_H_
