@@ -1,6 +1,7 @@
 #include "cli/memory.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 static const double kHeadroom = 1.3, kMebibyte = 1048576;
@@ -9,13 +10,14 @@ static double suggested(const mjvbdWatermark* mark) {
   return ceil(kHeadroom * mark->requested);
 }
 
-// A request past the capacity ends the bar with '!'.
-static void draw_bar(const char* name, double stored, double requested, double capacity) {
+// A buffer that lost pairs ends its bar with '!'.
+static void draw_bar(const char* name, double stored, double requested, double capacity,
+                     bool lost) {
   static const char kFull[] = "####################";
   const int width = (int)sizeof(kFull) - 1;
   int filled = (int)ceil(width * fmin(stored / fmax(capacity, 1), 1));
-  printf("  %-16s[%-*.*s]%c %9.0f %9.0f %9.0f\n", name, width, filled, kFull,
-         requested > capacity ? '!' : ' ', stored, requested, capacity);
+  printf("  %-16s[%-*.*s]%c %9.0f %9.0f %9.0f\n", name, width, filled, kFull, lost ? '!' : ' ',
+         stored, requested, capacity);
 }
 
 void watermarks_text(const mjvbdHealth* health, double arena) {
@@ -23,11 +25,12 @@ void watermarks_text(const mjvbdHealth* health, double arena) {
   double bytes = 0;
   for (int buffer = 0; buffer < MJVBD_NUM_BUFFERS; buffer++) {
     const mjvbdWatermark* mark = health->watermark + buffer;
-    draw_bar(mjvbd_buffer_name(buffer), mark->stored, mark->requested, mark->capacity);
+    draw_bar(mjvbd_buffer_name(buffer), mark->stored, mark->requested, mark->capacity,
+             buffer != MJVBD_CANDIDATES && mark->requested > mark->stored);
     bytes += suggested(mark) * mark->bytes;
   }
   double used = ceil(health->mujoco_arena / 1024);
-  draw_bar("MuJoCo, KiB", used, used, ceil(arena / 1024));
+  draw_bar("MuJoCo, KiB", used, used, ceil(arena / 1024), false);
   printf("MuJoCo's peaks    %d contacts, %d constraint rows\n", health->mujoco_contacts,
          health->mujoco_constraints);
   printf("overflows         %d, each run again on larger buffers\n", health->overflows);
@@ -36,6 +39,9 @@ void watermarks_text(const mjvbdHealth* health, double arena) {
     printf("%s%.0f", buffer ? " " : "", suggested(health->watermark + buffer));
   }
   printf("\"/> (%.3g MiB)\n", bytes / kMebibyte);
+  if (health->flags >> MJVBD_LOST & 1)
+    printf("suggested cap     <numeric name=\"mjvbd/memory\" data=\"%.0f\"/>, or more\n",
+           ceil(bytes / kMebibyte));
 }
 
 void watermarks_json(const mjvbdHealth* health, double arena) {

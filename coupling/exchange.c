@@ -85,6 +85,19 @@ static bool predict(World* world, const Step* step, Part part) {
   return true;
 }
 
+// The solver knows the corrected poses only to first order.
+static void seat_pins(const World* world, const State* state) {
+  for (int c = 0; c < world->scene->ncarrier; c++) {
+    const Carrier* carrier = world->scene->carrier + c;
+    const VbdPose* pose = &world->motion[carrier->body].to;
+    for (ptrdiff_t v = 0; v < carrier->rest.nvert && carrier->rest.tied; v++) {
+      if (carrier->rest.pinned[v])
+        mju_trnVecPose(state->solver.pos + 3 * (carrier->first + v), pose->pos, pose->quat,
+                       carrier->start + 3 * v);
+    }
+  }
+}
+
 // MuJoCo steps under the last loads, the solver finds the true ones, and the bodies are corrected.
 static VbdReport exchange_once(World* world, const Step* step, Part part, Attempt* attempt) {
   const mjModel* m = step->m;
@@ -105,6 +118,7 @@ static VbdReport exchange_once(World* world, const Step* step, Part part, Attemp
 
   if (part.linked && links_correct(&world->links, m, step->d, world->scratch)) {
     poses_end(m, step->d->qpos, world->period, (part.index + 1.0) / part.count, world->motion);
+    seat_pins(world, &step->state);
   }
   for (ptrdiff_t b = 0; b < m->nbody; b++)
     memcpy(step->state.pose + 7 * b, &world->motion[b].to, sizeof(VbdPose));

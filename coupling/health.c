@@ -16,9 +16,10 @@ static const struct {
                         "keep pins from dragging it through one"},
     [kCauseDropped] = {kHealthDegraded, "dropped",
                        "MuJoCo dropped contacts or constraints of its own; raise <size memory>"},
-    [kCauseTangled] = {kHealthDegraded, "tangled",
-                       "surfaces pass through each other, and do not collide where they do; start "
-                       "them apart, or set selfcontact to false"},
+    [kCauseTangled] =
+        {kHealthDegraded, "tangled",
+         "surfaces intersect, and do not collide where they do; start them apart, weld their "
+         "seams, stiffen a solid that is crushed, or set selfcontact to false"},
     [kCauseLost] = {kHealthDegraded, "lost",
                     "contact pairs did not fit in mjvbd/memory, and only the closest were kept; "
                     "raise that option, or remove it"},
@@ -26,9 +27,9 @@ static const struct {
                        "surfaces passed through each other; look for lost pairs, or for pins or "
                        "geoms that force them through"},
     [kCausePassed] = {kHealthInvalid, "passed",
-                      "surfaces passed through each other, from lost pairs or forced by pins or "
-                      "geoms; the deformables are frozen until a reset (to run on, set mjvbd/meter "
-                      "to report)"},
+                      "surfaces passed through each other, from lost pairs, or forced by geoms or "
+                      "by pins that moved too slowly for mjvbd/teleport; the deformables are "
+                      "frozen until a reset (to run on, set mjvbd/meter to report)"},
     [kCauseExhausted] = {kHealthDegraded, "exhausted",
                          "the exchange with MuJoCo's bodies stayed rough at the top of the ladder; "
                          "lower the timestep or the forces, or raise mjvbd/finest"},

@@ -174,7 +174,8 @@ bool links_build(Links* links, const mjModel* m, const mjData* d, const Predicti
                             .link = link,
                             .row = rows,
                             .velocity = ARENA_NEW(arena, double, ndof),
-                            .shift = ARENA_NEW(arena, double, ndof), .load = ARENA_NEW(arena, double, 6 * m->nbody)};
+                            .shift = ARENA_NEW(arena, double, ndof),
+                            .load = ARENA_NEW(arena, double, 6 * m->nbody)};
   if (arena->failed) return false;
   write_metric(links, m, d, prediction, metric);
   for (int b = 0; b < m->nbody; b++) {

@@ -99,12 +99,16 @@ static void on_visualize(const mjModel* m, mjData* d, const mjvOption* option, m
   publish_if_skipped(m, d, instance);
 }
 
+static bool is_ours(const State* state) {
+  return state->header[kHeaderVersion] == 0 || state->header[kHeaderVersion] == kStateVersion;
+}
+
 // Gets all that a period needs.
 static bool prepare(const mjModel* m, Cache* cache, const State* state, Options* options,
                     Fault* fault) {
   if (!cache) return refuse(fault, "out of memory");
   double version = state->header[kHeaderVersion];
-  if (version != 0 && version != kStateVersion) {
+  if (!is_ours(state)) {
     return refuse(fault, "the state has layout %g, but this release reads only layout %d", version,
                   kStateVersion);
   }
@@ -131,9 +135,12 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
   Options options = {0};
   Fault fault = {0};
   if (!prepare(m, cache, &state, &options, &fault)) {
-    if (!cache || !cache->warned_of_fault)
+    // a state of another layout is left as it is, so its warning needs a flag of its own
+    bool ours = is_ours(&state);
+    if (ours) health_raise(state.header, kCauseRefused, d->time);
+    if (ours || !cache || !cache->warned_of_fault)
       mju_warning("%s. The deformables stand still", fault.text);
-    if (cache) cache->warned_of_fault = true;
+    if (cache) cache->warned_of_fault = !ours;
     return;
   }
   cache->warned_of_fault = false;

@@ -74,8 +74,8 @@ static bool read_numeric(const mjModel* m, int id, const double** values, Fault*
   while (k < kNumNumeric && strcmp(name, kNumeric[k].name) != 0) k++;
   if (k == kNumNumeric) return refuse_unknown("numeric", name, fault);
   if (m->numeric_size[id] != (k == kCapacity ? kVbdBuffers : 1)) {
-    return refuse(fault, "option '%s' has %d numbers; give it %s", name, m->numeric_size[id],
-                  k == kCapacity ? "five, as 'mjvbd run' suggests them" : "one");
+    return refuse(fault, "option '%s' has size %d; give it %s", name, m->numeric_size[id],
+                  k == kCapacity ? "five numbers, as 'mjvbd run' suggests them" : "one number");
   }
   values[k] = m->numeric_data + m->numeric_adr[id];
   for (int j = 0; j < m->numeric_size[id]; j++) {

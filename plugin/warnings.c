@@ -46,7 +46,8 @@ static const char* name_of(const mjModel* m, const Cache* cache, int carrier) {
 void warn_of_start(const mjModel* m, const Cache* cache, const VbdEmbedded* embedded) {
   int geom = embedded->key - 1;
   mju_warning(
-      "mjvbd: %d triangles start inside geoms, the first of '%.80s' in geom %d '%.80s', and leave "
+      "mjvbd: triangles start inside geoms (%d), the first of '%.80s' in geom %d '%.80s', and "
+      "leave "
       "where they can; start them clear, or exclude that contact",
       embedded->triangles, name_of(m, cache, embedded->part), geom,
       m->names + m->name_geomadr[geom]);
@@ -72,10 +73,11 @@ static void write_detail(const mjModel* m, const Cache* cache, const Findings* f
              report->crossings, first, second);
   } else if (cause == kCauseCrossed || cause == kCausePassed) {
     snprintf(detail, kDetailSize,
-             " (%d vertices and %d edges through triangles, the first of '%.80s' through '%.80s')",
+             " (through triangles: vertices %d, edges %d; the first of '%.80s' through '%.80s')",
              report->swaps, report->crossings, first, second);
   } else if (cause == kCauseLost) {
-    snprintf(detail, kDetailSize, " (so far they have asked for %.3g MiB)",
+    snprintf(detail, kDetailSize,
+             " (they need %.3g MiB so far, and may need more; 'mjvbd run' measures it)",
              requested_bytes(cache->world) / MEBIBYTE);
   }
 }

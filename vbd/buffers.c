@@ -162,7 +162,8 @@ VbdMemory vbd_memory(const VbdSolver* solver, const VbdOptions* options) {
   obey_cap(none, options->memory, first);
   obey_cap(none, options->memory, crowded);
   return (VbdMemory){(double)(solver->mesh->arena.bytes + solver->arena.bytes),
-                     bytes_of(first, kVbdBuffers), bytes_of(crowded, kVbdBuffers)};
+                     bytes_of(first, kVbdBuffers),
+                     d_max(bytes_of(first, kVbdBuffers), bytes_of(crowded, kVbdBuffers))};
 }
 
 void buffers_free(Buffers* buffers) {

@@ -100,7 +100,7 @@ static void seek(VbdSolver* s, Scan* scan) {
   predict(s);
   double distance = 0;
   for (int k = 0; k < s->mesh->npart * s->mesh->npart; k++) {
-    if (s->exchange->meet[k].enabled) distance = d_max(distance, s->exchange->meet[k].distance);
+    distance = d_max(distance, distance_of(s, s->exchange->meet + k));
   }
   for (int kind = 0; kind < kFeatureKinds; kind++) {
     search_fit(s, kind, &c->track, 0, c->horizon, (PAIR_REACH * distance + c->skin) / 2);

@@ -3,10 +3,6 @@
 
 #include "vbd/solver.h"
 
-// A solid with an element under this fraction of its volume may be turning inside out. Its faces
-// must be free to pass through each other, or it could not recover.
-static const double kCollapsed = 0.4;
-
 enum { kBins = 256 };
 
 // The finds of one family that are not yet pairs. Those in bins before `cut` are kept, and the
@@ -29,42 +25,14 @@ static int compare_keys(PairKey a, PairKey b) {
   return a.couple.a != b.couple.a ? a.couple.a - b.couple.a : a.couple.b - b.couple.b;
 }
 
-static bool is_collapsed(const VbdSolver* s, int p) {
-  Part* part = s->part + p;
-  if (!part->solid || part->measured) return part->collapsed;
-  part->measured = true;
-  const Elements* set = &s->mesh->tetrahedra;
-  for (const Chunk* chunk = s->mesh->chunk + set->chunks.begin;
-       chunk < s->mesh->chunk + set->chunks.end; chunk++) {
-    for (int i = chunk->begin; i < chunk->end && chunk->part == p; i++) {
-      if (set->vert[packed(i, 4, 0)] == s->mesh->nvert) break;
-      D3 origin = start_of(s, set->vert[packed(i, 4, 0)]), x[3];
-      for (int k = 0; k < 3; k++)
-        x[k] = d3_sub(start_of(s, set->vert[packed(i, 4, k + 1)]), origin);
-      double ratio =
-          d3_dot(x[0], d3_cross(x[1], x[2])) * set->rest[packed(i, kTetFields, kTetInverseDet)];
-      if (ratio < kCollapsed) return part->collapsed = true;
-    }
-  }
-  return false;
-}
-
-bool pairs_allow(const VbdSolver* s, const int* vert, int count) {
-  bool same = true;
-  for (int k = 0; k < count; k++) {
-    if (s->pairs.tangles.count && s->pairs.tangled[vert[k]]) return false;
-    same &= part_of(s, vert[k]) == part_of(s, vert[0]);
-  }
-  return !same || !is_collapsed(s, part_of(s, vert[0]));
-}
-
 static bool can_respond(const VbdSolver* s, const Find* find) {
   bool collider = find->key.family == kCollider;
   double mobility = 0;
   for (int k = collider; k < 4; k++) {
     mobility += is_pinned(s, find->vert[k]) ? 0 : find->weight[k] * find->weight[k];
   }
-  return mobility > 1e-3 && (collider || pairs_allow(s, find->vert, 4));
+  return mobility > 1e-3 &&
+         (collider || tangles_allow(s, find->vert, 1 + (int)find->key.family, 4));
 }
 
 // Hits come first, by where they started, and then the rest, by where they end.

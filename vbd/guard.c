@@ -16,10 +16,9 @@ static int root_of(Zone* zones, int i) {
 
 // Sets `*grew` if a zone did.
 static void join_hit(VbdSolver* s, Family family, int i, void* grew) {
-  (void)family;
   int vert[4];
   for (int k = 0; k < 4; k++) vert[k] = s->search.tested.vert[packed(i, 4, k)];
-  if (found_field(s, i, kFoundKind) != kHit || !pairs_allow(s, vert, 4)) return;
+  if (found_field(s, i, kFoundKind) != kHit || !tangles_allow(s, vert, 1 + (int)family, 4)) return;
   Zone* zone = s->zones + root_of(s->zones, vert[0]);
   for (int k = 1; k < 4; k++) {
     Zone* other = s->zones + root_of(s->zones, vert[k]);

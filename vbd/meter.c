@@ -21,7 +21,7 @@ typedef struct {
   int swaps;
   int last;  // point that was counted
   int parts[2];
-  bool touching;
+  bool excused;  // some vertex had no side to keep
   double clearance;
 } Reading;
 
@@ -80,10 +80,15 @@ static void read_batch(VbdSolver* s, void* context) {
     if (found_field(s, i, kFoundKind) == kFar) continue;
     int vert[4];
     for (int k = 0; k < 4; k++) vert[k] = batch->vert[packed(i, 4, k)];
+
+    // a vertex that lands on a triangle has lost its side, and would never be seen to change it
+    bool landed = found_field(s, i, kFoundEnd) < touching;
     if (found_field(s, i, kFoundStart) < touching) {
-      reading->touching = true;
-    } else if (batch->couple[i].a != reading->last && changes_sides(s, vert) &&
-               pairs_allow(s, vert, 4)) {
+      reading->excused = true;
+    } else if (landed || changes_sides(s, vert)) {
+      bool excused = !tangles_allow(s, vert, 1, 4) || tangles_abut(s, vert, 1, 4);
+      reading->excused |= excused;
+      if (excused || batch->couple[i].a == reading->last) continue;
       reading->last = batch->couple[i].a;
       for (int k = 0; k < 2 && !reading->swaps; k++) reading->parts[k] = part_of(s, vert[k]);
       reading->swaps++;
@@ -139,12 +144,13 @@ bool meter_read(VbdSolver* s, VbdReport* report) {
 
   // Where contact has no side to keep, an intersection is a tangle, and no failure of the solver.
   // The next substep will find it.
-  if (reading.touching || any_collapsed(s)) meter->untangled = 0;
+  if (reading.excused || any_collapsed(s)) meter->untangled = 0;
   Tangles tangles = {0};
   if (meter->untangled > 0 && (++meter->untangled > kAudit || doubtful || reading.swaps)) {
-    tangles = tangles_count(s);
+    bool excused = false;
+    tangles = tangles_count(s, &excused);
     note_crossings(report, tangles);
-    meter->untangled = tangles.count == 0 && !any_collapsed(s);
+    meter->untangled = tangles.count == 0 && !excused;
   }
   report->passed |= reading.swaps || tangles.count;
   return reading.swaps || tangles.count;

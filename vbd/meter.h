@@ -38,7 +38,14 @@ bool meter_read(VbdSolver* s, VbdReport* report);
 // Finds the tangles at the start of the substep, marks their vertices, and nudges them apart.
 Tangles tangles_loosen(VbdSolver* s);
 
-// Finds those at its end.
-Tangles tangles_count(VbdSolver* s);
+// Finds those at its end that contact should have prevented. Sets `*excused` if there are others.
+Tangles tangles_count(VbdSolver* s, bool* excused);
+
+// Whether two features may collide: they are not in one tangle, nor where a solid has collapsed.
+// Of their `count` vertices, the first has `split`.
+bool tangles_allow(const VbdSolver* s, const int* vert, int split, int count);
+
+// Whether they all but touch at rest, as the lips of a slit do. Contact cannot keep those apart.
+bool tangles_abut(const VbdSolver* s, const int* vert, int split, int count);
 
 #endif  // MJVBD_VBD_METER_H_

@@ -105,8 +105,9 @@ typedef struct {
   int nfind;
   Find* finds;
 
-  Tangles tangles;  // at the start of the substep
-  bool* tangled;    // vertex is on one of them               (nvert x 1)
+  Tangles tangles;    // at the start of the substep
+  unsigned* tangled;  // a bit for each deformable that a vertex is tangled with (nvert x 1)
+  bool* crushed;      // it is on a collapsed element (nvert x 1)
   PairList list, spare;
 
   // records of each corner of each pair, and the table through which vertices gather them
@@ -148,9 +149,6 @@ bool finds_collect(VbdSolver* s, bool first);
 
 // Finds must come in the order of their keys.
 void finds_offer(VbdSolver* s, Harvest* harvest, Find* find);
-
-// Whether features with these vertices may collide: not in a tangle, nor within a collapsed solid.
-bool pairs_allow(const VbdSolver* s, const int* vert, int count);
 
 //---------------------------------- snags.c -------------------------------------------------------
 

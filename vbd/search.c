@@ -117,7 +117,7 @@ void search_describe(VbdSolver* s, FeatureKind first, FeatureKind second) {
     vert[2L * kPacket] = b->vert[first != kEdges];
     vert[3L * kPacket] = b->vert[2];
     const VbdTouch* meet = meet_of(s, a->part, b->part);
-    batch->distance[i] = i < batch->count && meet->enabled ? (float)meet->distance : 0;
+    batch->distance[i] = i < batch->count ? (float)distance_of(s, meet) : 0;
     s->search.same[i] = a->part == b->part;
   }
   s->search.tested = *batch;

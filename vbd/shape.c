@@ -71,8 +71,7 @@ static bool over_triangle(const D3* corner, D3 p) {
   return d3_dot(normal, normal) > 0;
 }
 
-// The vector to `p` from the nearest point of a triangle.
-static D3 from_triangle(const D3* corner, D3 p) {
+D3 from_triangle(const D3* corner, D3 p) {
   D3 best = d3_sub(p, corner[0]);
   if (over_triangle(corner, p)) {
     D3 normal = d3_cross(d3_sub(corner[1], corner[0]), d3_sub(corner[2], corner[0]));
@@ -193,6 +192,32 @@ static Nearest terrain_nearest(const VbdShape* terrain, D3 p, double reach) {
   Nearest nearest = round_nearest(from_cells(terrain, p, best, d_min(reach, d3_norm(best))), 0);
   nearest.distance = d_min(nearest.distance, reach);
   return nearest;
+}
+
+static D3 upward(const D3* corner) {
+  D3 normal = d3_unit(d3_cross(d3_sub(corner[1], corner[0]), d3_sub(corner[2], corner[0])));
+  return normal.z < 0 ? d3_scale(normal, -1) : normal;
+}
+
+bool shape_peak(const VbdShape* terrain, const D3* start, const D3* end, double reach, D3* peak) {
+  D3 low = d3_min(end[0], d3_min(end[1], end[2])), high = d3_max(end[0], d3_max(end[1], end[2]));
+  D3 first = upward(start), last = upward(end);
+  int left = (int)in_cells(low.x, terrain->size[0], terrain->ncol);
+  int right = (int)in_cells(high.x, terrain->size[0], terrain->ncol) + 1;
+  int back = (int)in_cells(high.y, terrain->size[1], terrain->nrow) + 1;
+  double least = reach;
+  for (int row = (int)in_cells(low.y, terrain->size[1], terrain->nrow); row <= back; row++) {
+    for (int col = left; col <= right; col++) {
+      D3 node = terrain_node(terrain, col, row);
+      double gap = d3_dot(last, d3_sub(end[0], node));
+      if (gap >= least || d3_dot(first, d3_sub(start[0], node)) <= 0.01 * reach ||
+          !over_triangle(end, node))
+        continue;
+      least = gap;
+      *peak = node;
+    }
+  }
+  return least < reach;
 }
 
 //---------------------------------- distance fields -----------------------------------------------

@@ -27,6 +27,9 @@ static inline Plane plane_at(D3 point, Nearest nearest) {
 // A convex shape always lies behind the plane that the result describes. `faces` are a hull's.
 Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach);
 
+// The vector to a point from the nearest point of a triangle, which may be degenerate.
+D3 from_triangle(const D3* corner, D3 p);
+
 // Where a triangle comes closest to a shape, or a place where it is inside.
 typedef struct {
   double distance;
@@ -37,6 +40,10 @@ typedef struct {
 // finds a shape that pierces the triangle only with some `overshoot`.
 Approach shape_approach(const VbdShape* shape, const Plane* faces, const D3* corner,
                         double overshoot);
+
+// Finds the node of a terrain that reaches furthest towards a triangle as it moves from `start` to
+// `end`, of those that begin beneath it. Returns false if none comes within `reach`.
+bool shape_peak(const VbdShape* terrain, const D3* start, const D3* end, double reach, D3* peak);
 
 // The point of a bounded convex shape that lies furthest along a direction.
 D3 shape_support(const VbdShape* shape, D3 direction);

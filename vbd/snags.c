@@ -1,6 +1,6 @@
 // Edges and faces against colliders: a wire, a needle or a corner between the vertices. What this
-// finds becomes pairs whose corner 0 is the ground. A hollow shape is taken to be convex across one
-// feature, so of several bumps under it only one is felt.
+// finds becomes pairs whose corner 0 is the ground. Of several bumps of a hollow shape under one
+// feature, only one is felt at a time.
 
 #include "vbd/solver.h"
 
@@ -22,7 +22,7 @@ typedef struct {
   const Plane* faces;
   double distance;  // to keep
   D3 start[3], end[3];
-  D3 tip;  // of a hollow shape: its nearest point to a face at the start
+  D3 tip;  // of a hollow shape: its nearest point to a face
 } Sweep;
 
 typedef struct {
@@ -109,8 +109,12 @@ static bool is_inside(D3 weight) {
 }
 
 static Snag snag_face(Sweep* sweep) {
-  if (!shape_is_convex(sweep->shape)) {
+  if (sweep->shape->type == kVbdField) {
     sweep->tip = shape_approach(sweep->shape, NULL, sweep->start, 0).foot;
+  } else if (sweep->shape->type == kVbdTerrain &&
+             !shape_peak(sweep->shape, sweep->start, sweep->end, PAIR_REACH * sweep->distance,
+                         &sweep->tip)) {
+    return (Snag){.kind = kFar};
   }
   D3 area =
       d3_cross(d3_sub(sweep->start[1], sweep->start[0]), d3_sub(sweep->start[2], sweep->start[0]));
@@ -193,6 +197,7 @@ static bool clears(const Plane* plane, const Local* local, const int* vert, int 
 static bool is_clear(const VbdSolver* s, const VbdShape* shape, const int* vert, int count,
                      double reach) {
   const Local* local = s->pairs.local;
+  if (shape->type == kVbdTerrain && count == 3) return false;
   bool convex = shape_is_convex(shape), sampled = count == 2;
   for (int j = 0; j < count; j++) {
     const Local* x = local + vert[j];

@@ -52,7 +52,8 @@ VbdSolver* vbd_solver_make(const VbdMesh* mesh) {
   s->carrier = ARENA_NEW(&s->arena, Frame, mesh->npart);
   s->zones = ARENA_NEW(&s->arena, Zone, nvert);
   s->pairs.corners.start = ARENA_NEW(&s->arena, int, nvert / kPacket + 1);
-  s->pairs.tangled = ARENA_NEW(&s->arena, bool, nvert);
+  s->pairs.tangled = ARENA_NEW(&s->arena, unsigned, nvert);
+  s->pairs.crushed = ARENA_NEW(&s->arena, bool, nvert);
   s->pairs.local = ARENA_NEW(&s->arena, Local, nvert);
   s->pairs.degree = ARENA_NEW(&s->arena, int, nvert);
   if (!s->arena.failed) return s;

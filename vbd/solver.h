@@ -316,6 +316,11 @@ static inline const VbdTouch* meet_of(const VbdSolver* s, int first, int second)
   return s->exchange->meet + (ptrdiff_t)first * s->mesh->npart + second;
 }
 
+// Surfaces keep some distance, however thin they are said to be, or they would have no sides.
+static inline double distance_of(const VbdSolver* s, const VbdTouch* meet) {
+  return meet->enabled ? d_max(meet->distance, 0.005 * s->mesh->surface.edge) : 0;
+}
+
 static inline int part_of(const VbdSolver* s, int i) {
   return s->mesh->chunk[s->mesh->packet_chunk[i / kPacket]].part;
 }

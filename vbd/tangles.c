@@ -1,5 +1,5 @@
 // Surfaces that already cut through each other. Pairs there would lock the knot and fight without
-// end, so its vertices are left out of all pairs, and are nudged the way that shortens the line of
+// end, so its two sides do not collide there, and are nudged the way that shortens the line of
 // intersection (Volino and Magnenat-Thalmann 2006).
 
 #include <string.h>
@@ -12,8 +12,16 @@ static const double kLoosening = 0.02;
 // The share of the missing speed that one piercing supplies; a vertex is in several.
 static const double kNudge = 0.25;
 
+// An element under this fraction of its volume may be turning inside out. Its faces must be free to
+// pass through their neighbours, or it could not recover.
+static const double kCollapsed = 0.4;
+
+// Features abut if they rest closer than this, in mean edges.
+static const double kAbutting = 0.02;
+
 typedef struct {
   double time;  // in the substep, 0 or 1
+  bool excused;
   Tangles tangles;
 } Census;
 
@@ -23,6 +31,62 @@ typedef struct {
   double weight[5];  // of each in the vector from the triangle to the edge, where they meet
   D3 along, normal;
 } Piercing;
+
+static unsigned bit_of(int part) {
+  return 1U << part % 32;
+}
+
+// Marks the vertices of a solid's collapsed elements, once in a substep.
+static bool is_collapsed(const VbdSolver* s, int p) {
+  Part* part = s->part + p;
+  if (!part->solid || part->measured) return part->collapsed;
+  part->measured = true;
+  for (int i = 0; i < s->mesh->nvert; i++) s->pairs.crushed[i] &= part_of(s, i) != p;
+  const Elements* set = &s->mesh->tetrahedra;
+  for (const Chunk* chunk = s->mesh->chunk + set->chunks.begin;
+       chunk < s->mesh->chunk + set->chunks.end; chunk++) {
+    for (int i = chunk->begin; i < chunk->end && chunk->part == p; i++) {
+      if (set->vert[packed(i, 4, 0)] == s->mesh->nvert) break;
+      D3 origin = start_of(s, set->vert[packed(i, 4, 0)]), x[3];
+      for (int k = 0; k < 3; k++)
+        x[k] = d3_sub(start_of(s, set->vert[packed(i, 4, k + 1)]), origin);
+      double ratio =
+          d3_dot(x[0], d3_cross(x[1], x[2])) * set->rest[packed(i, kTetFields, kTetInverseDet)];
+      for (int k = 0; k < 4 && ratio < kCollapsed; k++) {
+        part->collapsed = s->pairs.crushed[set->vert[packed(i, 4, k)]] = true;
+      }
+    }
+  }
+  return part->collapsed;
+}
+
+bool tangles_allow(const VbdSolver* s, const int* vert, int split, int count) {
+  const int parts[2] = {part_of(s, vert[0]), part_of(s, vert[split])};
+  bool tangled[2] = {false, false}, collapsed = parts[0] == parts[1] && is_collapsed(s, parts[0]);
+  for (int k = 0; k < count && (collapsed || s->pairs.tangles.count); k++) {
+    if (collapsed && s->pairs.crushed[vert[k]]) return false;
+    tangled[k >= split] |=
+        s->pairs.tangles.count && s->pairs.tangled[vert[k]] & bit_of(parts[k < split]);
+  }
+  return !tangled[0] || !tangled[1];
+}
+
+static D3 rest_of(const VbdSolver* s, int i) {
+  return d3_floats(s->mesh->surface.rest + (ptrdiff_t)i * kQuad);
+}
+
+bool tangles_abut(const VbdSolver* s, const int* vert, int split, int count) {
+  if (part_of(s, vert[0]) != part_of(s, vert[split])) return false;
+  for (int k = 0; k < count; k++) {
+    const int* other = k < split ? vert + split : vert;
+    int last = (k < split ? count - split : split) - 1;
+    const D3 corner[3] = {rest_of(s, other[0]), rest_of(s, other[last > 0]),
+                          rest_of(s, other[last])};
+    if (d3_norm(from_triangle(corner, rest_of(s, vert[k]))) < kAbutting * s->mesh->surface.edge)
+      return true;
+  }
+  return false;
+}
 
 static bool pierces(const VbdSolver* s, double time, Piercing* p) {
   D3 origin = position_at(s, p->vert[0], time), x[3];
@@ -82,9 +146,10 @@ static void count_batch(VbdSolver* s, void* context) {
     Piercing p = {.vert = {a->vert[0], a->vert[1], b->vert[0], b->vert[1], b->vert[2]}};
     if (!meet_of(s, a->part, b->part)->enabled || !pierces(s, census->time, &p)) continue;
     if (census->time == 0) {
-      for (int k = 0; k < 5; k++) s->pairs.tangled[p.vert[k]] = true;
+      for (int k = 0; k < 5; k++) s->pairs.tangled[p.vert[k]] |= bit_of(k < 2 ? b->part : a->part);
       nudge(s, &p, way_out(s, &p, couple.a));
-    } else if (!pairs_allow(s, p.vert, 5)) {
+    } else if (!tangles_allow(s, p.vert, 2, 5) || tangles_abut(s, p.vert, 2, 5)) {
+      census->excused = true;
       continue;
     }
     if (census->tangles.count++ == 0) census->tangles = (Tangles){1, {a->part, b->part}};
@@ -92,21 +157,23 @@ static void count_batch(VbdSolver* s, void* context) {
 }
 
 // Uses the meter's track, and so empties its cache.
-static Tangles take_census(VbdSolver* s, double time) {
+static Census take_census(VbdSolver* s, double time) {
   Census census = {.time = time};
   s->meter.cached_rules = -1;
   track_record(s, &s->meter.track);
   search_fit(s, kEdges, &s->meter.track, time, time, 0);
   search_fit(s, kTriangles, &s->meter.track, time, time, 0);
   search_run(s, kEdges, kTriangles, count_batch, &census);
-  return census.tangles;
+  return census;
 }
 
 Tangles tangles_loosen(VbdSolver* s) {
-  memset(s->pairs.tangled, 0, (size_t)s->mesh->nvert);
-  return take_census(s, 0);
+  memset(s->pairs.tangled, 0, sizeof(unsigned) * (size_t)s->mesh->nvert);
+  return take_census(s, 0).tangles;
 }
 
-Tangles tangles_count(VbdSolver* s) {
-  return take_census(s, 1);
+Tangles tangles_count(VbdSolver* s, bool* excused) {
+  Census census = take_census(s, 1);
+  *excused = census.excused;
+  return census.tangles;
 }

@@ -87,7 +87,7 @@ typedef struct {
   const VbdRow* row;
   double* velocity;  // result: to add to the predicted one (ndof x 1)
   double* shift;     // result: likewise for the position   (ndof x 1)
-  double* load;  // result: each link's mean force and torque (nlink x 6)
+  double* load;      // result: each link's mean force and torque (nlink x 6)
 } VbdRigid;
 
 typedef struct {

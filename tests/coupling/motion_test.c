@@ -55,7 +55,10 @@ Test(motion, a_moving_body_pushes_cloth_under_every_integrator) {
     sim.d->qvel[0] = 0.5;
     run(sim, 0.2);
     EXPECT_NEAR(lowest(sim), sim.d->geom_xpos[2] + 0.011, 1e-6);
-    EXPECT_NEAR(sim.d->qpos[0], 0.1, 1e-9);
+
+    // the plate has taken the sheet along, and the sheet's weight has slowed both
+    double plate = sim.m->body_mass[1], sheet = 0.2 * 0.14 * 0.14;
+    EXPECT_NEAR((plate + sheet) * sim.d->qvel[0], plate * 0.5 - sheet * GRAVITY * 0.2, 1e-5);
   }
 }
 

@@ -218,7 +218,7 @@ Test(surfaces, a_start_inside_a_geom_is_named_once) {
     cr_expect_eq(stats_of(sim).embedded, expected[k]);
     cr_expect_eq(warning_count, k);
   }
-  cr_expect(strstr(last_warning, "32 triangles") && strstr(last_warning, "'soft'") &&
+  cr_expect(strstr(last_warning, "(32)") && strstr(last_warning, "'soft'") &&
                 strstr(last_warning, "'post'"),
             "%s", last_warning);
 }
