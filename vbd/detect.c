@@ -7,8 +7,9 @@
 #include "vbd/solver.h"
 #include "vbd/trace.h"
 
-// A vertex that starts too deep leaves at this speed, m/s, so an overlap adds little energy.
-static const double kEscapeSpeed = 0.1;
+// A vertex that starts too deep leaves at this speed, m/s, so an overlap adds little energy. Inside
+// a collider it stops at this strain, or neighbours that leave by opposite sides would make a bow.
+static const double kEscapeSpeed = 0.1, kEscapeStrain = 0.1;
 
 // A contact's stiffness, as multiples of its vertex's inertia and elastic stiffness.
 static const double kOverInertia = 1000, kOverElastic = 3;
@@ -111,13 +112,22 @@ static D3 claim_force(Mover* mover, int key, D3 normal) {
   return force;
 }
 
+static double elastic_stiffness(const VbdSolver* s, const Mover* mover) {
+  const Part* part = s->part + mover->part;
+  return (double)s->mesh->vert[packed(mover->i, kVertFields, kVertStiff)] *
+         (part->lambda + 2 * part->mu);
+}
+
 static double contact_stiffness(const VbdSolver* s, const Mover* mover) {
   const Part* part = s->part + mover->part;
-  const float* vert = s->mesh->vert;
-  double elastic = (double)vert[packed(mover->i, kVertFields, kVertStiff)] *
-                   (part->lambda + 2 * part->mu) * (1 + part->viscosity);
-  return kOverInertia * vert[packed(mover->i, kVertFields, kVertMeasure)] * part->inertia +
-         kOverElastic * elastic;
+  return kOverInertia * s->mesh->vert[packed(mover->i, kVertFields, kVertMeasure)] * part->inertia +
+         kOverElastic * elastic_stiffness(s, mover) * (1 + part->viscosity);
+}
+
+// The share of the escape speed that is left to a vertex inside a collider, which `held` pushes.
+static double freedom_of(const VbdSolver* s, const Mover* mover, double held) {
+  double length = s->mesh->vert[packed(mover->i, kVertFields, kVertLength)];
+  return d_clamp(1 - held / (kEscapeStrain * length * elastic_stiffness(s, mover)), 0, 1);
 }
 
 static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* path, Plane plane,
@@ -132,18 +142,19 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   double escape = kEscapeSpeed * s->h;
   double gap = d3_dot(plane.normal, path->start) - plane.offset - path->distance;
   bool deep = gap < -escape - path->distance / 2;
+  D3 force = claim_force(mover, collider->key, normal);
+  double held = d3_dot(force, normal),
+         freedom = gap < -path->distance ? freedom_of(s, mover, held) : 1;
 
   // under a link too heavy for the spring, an overlap must close more slowly to stay stable
   double ordinary = contact_stiffness(s, mover),
          wanted = kOverBurden * mover->burden / (s->h * s->h);
   double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
   if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
-  gap = d_max(gap, -escape) + d3_dot(plane.normal, coasted);
+  gap = d_max(gap, -freedom * escape) + d3_dot(plane.normal, coasted);
 
   // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
-  D3 force = claim_force(mover, collider->key, normal);
-  double held = d3_dot(force, normal),
-         most = (mover->burden > 0 ? kMostHeld : 1) * ordinary * escape;
+  double most = (mover->burden > 0 ? kMostHeld : 1) * ordinary * escape;
   contact[packed(0, 0, kContactSqueezed)] = deep && held > stiffness * escape;
   if (held > most) force = d3_scale(force, most / held);
   held = d3_dot(force, normal);

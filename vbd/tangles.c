@@ -14,10 +14,10 @@ static const double kNudge = 0.25;
 
 // An element under this fraction of its volume may be turning inside out. Its faces must be free to
 // pass through their neighbours, or it could not recover.
-static const double kCollapsed = 0.4;
+static const double kCollapsed = 0.1;
 
-// Features abut if they rest closer than this, in mean edges.
-static const double kAbutting = 0.02;
+// Features are neighbours, or abut, if they rest closer than this, in mean edges.
+static const double kNeighbouring = 3, kAbutting = 0.02;
 
 typedef struct {
   double time;  // in the substep, 0 or 1
@@ -60,19 +60,22 @@ static bool is_collapsed(const VbdSolver* s, int p) {
   return part->collapsed;
 }
 
+static D3 rest_of(const VbdSolver* s, int i) {
+  return d3_floats(s->mesh->surface.rest + (ptrdiff_t)i * kQuad);
+}
+
 bool tangles_allow(const VbdSolver* s, const int* vert, int split, int count) {
   const int parts[2] = {part_of(s, vert[0]), part_of(s, vert[split])};
-  bool tangled[2] = {false, false}, collapsed = parts[0] == parts[1] && is_collapsed(s, parts[0]);
+  bool tangled[2] = {false, false},
+       collapsed = parts[0] == parts[1] && is_collapsed(s, parts[0]) &&
+                   d3_norm(d3_sub(rest_of(s, vert[0]), rest_of(s, vert[split]))) <
+                       kNeighbouring * s->mesh->surface.edge;
   for (int k = 0; k < count && (collapsed || s->pairs.tangles.count); k++) {
     if (collapsed && s->pairs.crushed[vert[k]]) return false;
     tangled[k >= split] |=
         s->pairs.tangles.count && s->pairs.tangled[vert[k]] & bit_of(parts[k < split]);
   }
   return !tangled[0] || !tangled[1];
-}
-
-static D3 rest_of(const VbdSolver* s, int i) {
-  return d3_floats(s->mesh->surface.rest + (ptrdiff_t)i * kQuad);
 }
 
 bool tangles_abut(const VbdSolver* s, const int* vert, int split, int count) {
