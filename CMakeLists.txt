@@ -39,7 +39,7 @@ endif()
 
 # The solver. vbd/kernels.c is compiled once for each lane width.
 add_library(vbd STATIC
-  vbd/approach.c vbd/arena.c vbd/bonds.c vbd/envelope.c vbd/rigid.c
+  vbd/approach.c vbd/arena.c vbd/bonds.c vbd/envelope.c vbd/recall.c vbd/rigid.c
   vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
   vbd/build_surface.c vbd/buffers.c vbd/candidates.c vbd/descent.c vbd/detect.c vbd/embedded.c vbd/finds.c
   vbd/guard.c vbd/kernels.c vbd/mesh.c vbd/meter.c vbd/pairs.c vbd/pool.c vbd/search.c vbd/shape.c
@@ -75,6 +75,11 @@ target_link_libraries(mjvbd PUBLIC MuJoCo::MuJoCo PRIVATE vbd Threads::Threads $
 target_link_options(mjvbd PRIVATE LINKER:-z,nodelete)
 
 add_subdirectory(cli)
+
+add_library(fold_controller STATIC examples/fold_controller.c)
+target_link_libraries(fold_controller PUBLIC MuJoCo::MuJoCo m)
+add_executable(mjvbd_fold examples/fold.c)
+target_link_libraries(mjvbd_fold PRIVATE fold_controller mjvbd)
 
 add_executable(mjvbd_bench bench/flex.c)
 target_link_libraries(mjvbd_bench PRIVATE mjvbd)

@@ -131,6 +131,10 @@ static bool has_surface(const mjModel* m, int geom) {
   return m->geom_type[geom] != mjGEOM_HFIELD || (m->hfield_nrow[id] > 1 && m->hfield_ncol[id] > 1);
 }
 
+static bool is_mobile(const mjModel* m, int body) {
+  return m->body_treeid[body] >= 0 || m->body_mocapid[m->body_rootid[body]] >= 0;
+}
+
 void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene, Colliders* colliders) {
   colliders->host = (Host){m, d};
   colliders->count = 0;
@@ -145,6 +149,7 @@ void colliders_gather(const mjModel* m, const mjData* d, const Scene* scene, Col
     if (!wanted || !has_surface(m, (int)g)) continue;
     colliders->local[colliders->count] = geom_in_body(m, d, g);
     VbdCollider* collider = colliders->collider + colliders->count++;
+    collider->mobile = is_mobile(m, m->geom_bodyid[g]);
     collider->key = (int)g + 1;
     collider->shape = shape_of(&colliders->host, g);
     mju_copy(collider->belt, m->geom_surfacevel + 6 * g, 6);

@@ -79,14 +79,14 @@ static VbdReport run_period(World* world, const Step* step) {
 
   int rollbacks[kTripNone] = {0}, refinements = 0;
   Attempt attempt = attempt_whole(world, step, plan);
-  Trip trip = schedule_judge(&attempt, step->options);
+  Trip trip = schedule_judge(&attempt, plan, step->options);
   for (; trip != kTripNone && ladder_refines(refinements, plan.level, rules->finest);
        refinements++) {
     rollbacks[trip]++;
     roll_back(world, step);
     plan.level++;
     attempt = attempt_whole(world, step, plan);
-    trip = schedule_judge(&attempt, step->options);
+    trip = schedule_judge(&attempt, plan, step->options);
   }
 
   for (int k = 0; k < kTripNone; k++) header[kHeaderRollbacks + k] += rollbacks[k];

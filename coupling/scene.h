@@ -35,6 +35,7 @@ typedef struct {
   double approach, drift;  // that the clock aims for, in contact distances per exchange
   double jump;             // the drift that trips
   double energy;           // that trips, J/kg
+  double residual;         // that trips, in tolerances
   double reach;            // m
   double hold, watchdog;   // s
   int coarsest, finest;    // levels

@@ -9,6 +9,9 @@ static const double kLongestSubstep = 0.0025;
 // Halvings of that: the most that a substep which fails may take, and that a period may start with.
 enum { kMostHalvings = 5, kMostDepth = 2 };
 
+// The solver halves its own substeps, so a residual that survives this level is beyond refinement.
+enum { kMostResidualLevel = 3 };
+
 // A caller may have overwritten the header with anything.
 static int read_level(double value, int most) {
   return value > 0 ? (int)d_min(value, most) : 0;
@@ -60,7 +63,7 @@ void schedule_substeps(Plan plan, double period, VbdExchange* exchange) {
   exchange->shortest = ldexp(ordinary, -kMostHalvings);
 }
 
-Trip schedule_judge(const Attempt* attempt, const Options* options) {
+Trip schedule_judge(const Attempt* attempt, Plan plan, const Options* options) {
   const VbdReport* report = &attempt->report;
   if (attempt->unseen) return kTripBand;
   if (attempt->drift > options->rules.jump) return kTripJump;
@@ -69,8 +72,10 @@ Trip schedule_judge(const Attempt* attempt, const Options* options) {
   // no interval cures a miss that the user's limits or a forced overlap caused
   bool forced =
       options->solver.substeps || options->solver.sweeps || report->squeezed || report->lost;
-  bool failed = report->outcome != kVbdConverged && report->outcome != kVbdNoMemory;
-  return failed && !forced ? kTripResidual : kTripNone;
+  bool failed = report->outcome == kVbdPassed || report->outcome == kVbdDiverged ||
+                (report->outcome == kVbdMissed &&
+                 report->residual > options->rules.residual * options->solver.tolerance);
+  return failed && !forced && plan.level < kMostResidualLevel ? kTripResidual : kTripNone;
 }
 
 bool schedule_record(double* header, const Rules* rules, Plan plan, const Attempt* attempt,

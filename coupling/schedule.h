@@ -33,7 +33,7 @@ Plan schedule_plan(double* header, const Rules* rules, double period, double app
 // Sets the lengths of the solver's substeps.
 void schedule_substeps(Plan plan, double period, VbdExchange* exchange);
 
-Trip schedule_judge(const Attempt* attempt, const Options* options);
+Trip schedule_judge(const Attempt* attempt, Plan plan, const Options* options);
 
 // Records the attempt that was kept, for the next plan, and moves the ladder. Returns false if the
 // ladder is exhausted.

@@ -188,7 +188,9 @@ void bonds_move(VbdSolver* s) {
     push_link(s, bond, negate(force));
     float work = dot(force, add(get3(contact, kContactSlip), add(moved, change)));
     if (get(contact, kContactFriction) >= 0)
-      s->rigid.work += most(work - root(dot(force, force)) * get(contact, kContactGive), 0);
+      s->rigid.work += most(work - root(dot(force, force)) *
+                                       (get(contact, kContactGive) + get(contact, kContactPile)),
+                            0);
   }
 }
 

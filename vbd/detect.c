@@ -2,6 +2,7 @@
 // lists its contacts in the order of the colliders, so threads do not change the result.
 
 #include <limits.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "vbd/solver.h"
@@ -21,6 +22,15 @@ static const double kOverBurden = 2, kStiffest = 30;
 // A link gives way, so the multipliers that stop it may be this many times as large as others.
 static const double kMostHeld = 1000;
 
+// Cloth that lies perfectly flat cannot buckle, so no gripper could pinch it up. Colliders
+// therefore meet each vertex as if it were lower by up to this fraction of its distance. Both sides
+// shift alike, so its thickness stays even.
+static const double kWaviness = 0.02;
+
+// Cloth that a mobile collider presses gives by up to this fraction of its distance, and by half as
+// much at this pressure, Pa. Rigid cloth would carry a gripper on one fingertip alone.
+static const double kPile = 0.35, kPilePressure = 3000;
+
 // Grades of closeness, by which contacts are kept when not all can be.
 enum { kGrades = 64 };
 
@@ -29,6 +39,7 @@ typedef struct {
   int part, i;
   D3 start, coast, moved;
   double slack, burden;
+  bool pressed;
   const double* slot;
   unsigned used;  // slots that a contact has claimed
 } Mover;
@@ -130,6 +141,12 @@ static double freedom_of(const VbdSolver* s, const Mover* mover, double held) {
   return d_clamp(1 - held / (kEscapeStrain * length * elastic_stiffness(s, mover)), 0, 1);
 }
 
+// 0 for about half of the vertices, and up to 1 for the rest (Knuth's multiplicative hash).
+static double wave_of(const VbdSolver* s, const Mover* mover) {
+  uint32_t hash = (uint32_t)s->mesh->source[mover->i] * 2654435761U;
+  return s->part[mover->part].solid ? 0 : d_max(hash * 0x1p-31 - 1, 0);
+}
+
 static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* path, Plane plane,
                           float* contact) {
   const VbdCollider* collider = s->exchange->collider + k;
@@ -140,18 +157,23 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   D3 coasted = d3_sub(frame_to_local(frame, d3_add(mover->start, mover->coast)), path->start);
   D3 belt = d3_add(d3_load(collider->belt, 0), d3_cross(d3_load(collider->belt, 1), path->start));
   double escape = kEscapeSpeed * s->h;
-  double gap = d3_dot(plane.normal, path->start) - plane.offset - path->distance;
-  bool deep = gap < -escape - path->distance / 2;
+  double gap = d3_dot(plane.normal, path->start) - plane.offset -
+               path->distance * (1 + kWaviness * wave_of(s, mover) * normal.z);
   D3 force = claim_force(mover, collider->key, normal);
-  double held = d3_dot(force, normal),
+  double held = d3_dot(force, normal);
+  double pile = mover->pressed && !s->part[mover->part].solid ? kPile * path->distance : 0;
+  double soft = kPilePressure * s->mesh->vert[packed(mover->i, kVertFields, kVertMeasure)];
+  double given = pile * held / (held + soft),
          freedom = gap < -path->distance ? freedom_of(s, mover, held) : 1;
+  bool deep = gap < -escape - path->distance / 2;
+  gap += given;
 
   // under a link too heavy for the spring, an overlap must close more slowly to stay stable
   double ordinary = contact_stiffness(s, mover),
          wanted = kOverBurden * mover->burden / (s->h * s->h);
   double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
   if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
-  gap = d_max(gap, -freedom * escape) + d3_dot(plane.normal, coasted);
+  gap = d_max(gap, -freedom * escape) - given + d3_dot(plane.normal, coasted);
 
   // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
   double most = (mover->burden > 0 ? kMostHeld : 1) * ordinary * escape;
@@ -164,6 +186,8 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   field_store(contact, kContactGrip, d3_step(force, normal, -held));
   field_store(contact, kContactForce, force);
   contact[packed(0, 0, kContactGap)] = (float)gap;
+  contact[packed(0, 0, kContactPile)] = (float)pile;
+  contact[packed(0, 0, kContactSoft)] = (float)soft;
   contact[packed(0, 0, kContactHeld)] = (float)held;
   contact[packed(0, 0, kContactStiffness)] = (float)stiffness;
   contact[packed(0, 0, kContactFriction)] = (float)touch_of(s, mover->part, k)->friction;
@@ -240,6 +264,7 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
                  .slot = s->state->slot + (ptrdiff_t)v * kVbdSlots * kVbdSlotSize};
   mover.moved = d3_add(mover.coast, field_load(motion, kMotionOffset));
   mover.burden = fill ? motion[packed(0, 0, kMotionBurden)] : 0;
+  mover.pressed = fill && motion[packed(0, 0, kMotionPressed)] != 0;
   if (is_pinned(s, i)) {
     count = i / kPacket < s->contact_cut;
     if (fill && count) write_tie(s, &mover, contact_at(s, i, 0));
@@ -254,10 +279,12 @@ static int find_contacts(const VbdSolver* s, int c, int i, bool fill) {
       if (s->contact_cut < INT_MAX && rank_of(s, &path, planes[j], i) >= s->contact_cut) continue;
       if (fill) write_contact(s, &mover, k, &path, planes[j], contact_at(s, i, count));
       if (!fill) mover.burden = d_max(mover.burden, burden_of(s, k, &path, planes[j]));
+      mover.pressed |= !fill && s->exchange->collider[k].mobile;
       count++;
     }
   }
   motion[packed(0, 0, kMotionBurden)] = (float)mover.burden;
+  motion[packed(0, 0, kMotionPressed)] = mover.pressed;
   if (s->contact_cut == INT_MAX) motion[packed(0, 0, kMotionNear)] = (float)count;
   return count;
 }

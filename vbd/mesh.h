@@ -84,7 +84,8 @@ struct VbdMesh {
   int nchunk;
   Chunk* chunk;  // of vertices, then of elements           (nchunk x 1)
 
-  int nvert;  // with padding
+  int nsource;  // vertices in the state
+  int nvert;    // with padding
   Span vertices;
   int ncolour;
   Span* colour;       //                                         (ncolour x 1)

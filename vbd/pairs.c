@@ -9,6 +9,9 @@
 // cloth out sideways.
 static const double kStiffest = 1e4, kStiffestOnCollider = 100;
 
+// One that yields to this fraction of its distance counts as forced into the collider.
+static const double kSqueezed = 0.5;
+
 // Appends a copy of pair `i` of `from`, or zeros if there is no `from`.
 static void append(PairList* list, const PairList* from, int i) {
   int j = list->count++;
@@ -90,8 +93,16 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   double share = collider && s->part[parts[0]].solid ? 2 : 0.5;
   double stiffness = d_clamp(share * pressed / sink, 1 / sums.compliance, stiffest);
 
-  // Pairs come and go too fast to be remembered. Each takes the load that its depth implies, and
-  // the ratio of friction to load that its vertices had, which keeps a stuck sheet from creeping.
+  // one that is remembered keeps its stiffness, unless that is far more than its load needs
+  double before = 0;
+  if (recall_find(s, key, &before, &sums.force)) {
+    pressed = d3_dot(sums.force, normal);
+    stiffness = d_clamp(d_min(before, 2 * pressed / sink), 1 / sums.compliance, stiffest);
+  }
+
+  // Each pair takes the load that its depth implies, and
+  // the ratio of friction to load that it or its vertices had, which keeps a stuck sheet from
+  // creeping.
   double load = stiffness * d_max(aim - find->start, 0);
   D3 grip = d3_scale(d3_step(sums.force, normal, -pressed), pressed > 0 ? load / pressed : 0);
   double friction =
@@ -113,7 +124,9 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   list->fields[packed(j, kPairFields, kPairInertia)] = (float)(1 / sums.mobility);
   list->fields[packed(j, kPairFields, kPairStiffest)] = (float)stiffest;
   list->fields[packed(j, kPairFields, kPairSink)] = (float)sink;
-  contact[packed(0, 0, kContactSqueezed)] = is_yielding(find, list, j);
+  double spare = (aim - kSqueezed * find->distance) * contact[packed(0, 0, kContactStiffness)];
+  list->fields[packed(j, kPairFields, kPairCrush)] =
+      is_yielding(find, list, j) ? (float)spare : INFINITY;
 }
 
 static void merge(VbdSolver* s) {

@@ -16,7 +16,7 @@
 typedef enum {
   kVertexTriangle = kVbdVertexTriangle,
   kEdgeEdge = kVbdEdgeEdge,
-  kCollider = kVbdFaceGeom,  // its features are the edges, and after them the triangles
+  kCollider = kVbdFaceGeom,  // its features are the edges, then the triangles; two keys each
   kFamilies,
 } Family;
 
@@ -61,6 +61,7 @@ enum {
   kPairInertia = 4,  // of the separation
   kPairSink,         // the depth at which it should carry its load, m
   kPairStiffest,     // N/m
+  kPairCrush,        // the load that forces it into its collider, N
   kPairBroken,       // its squared force error over its inertia, J
   kPairSunk,         // 1 if it was overshot
   kPairFields,
@@ -165,6 +166,14 @@ bool pairs_find(VbdSolver* s, bool first);
 
 // Sums the forces of a vertex's pairs on each of its two sides.
 void pairs_sum_sides(const VbdSolver* s, int i, D3* sides);
+
+//---------------------------------- recall.c ------------------------------------------------------
+
+// Writes the pairs that bear most to the state.
+void recall_store(const VbdSolver* s);
+
+// Returns whether the last substep remembered this pair, and if so what it was.
+bool recall_find(const VbdSolver* s, PairKey key, double* stiffness, D3* force);
 
 //---------------------------------- guard.c -------------------------------------------------------
 

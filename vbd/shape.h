@@ -58,4 +58,9 @@ static inline bool shape_is_convex(const VbdShape* shape) {
   return shape->type != kVbdTerrain && shape->type != kVbdField;
 }
 
+// Whether it is convex and has straight lines on it.
+static inline bool shape_has_flats(const VbdShape* shape) {
+  return shape_is_convex(shape) && shape->type != kVbdSphere && shape->type != kVbdEllipsoid;
+}
+
 #endif  // MJVBD_VBD_SHAPE_H_

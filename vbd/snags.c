@@ -14,6 +14,10 @@ static const double kRim = 1e-3;
 // How far vertices look for a plane that clears their features, in mean edges.
 static const double kSight = 4;
 
+// An edge lies on a flat if its distance is straight, to this fraction of the one to keep, between
+// the points at which it leaves the collider with this slope.
+static const double kStraight = 0.02, kLeaving = 0.1;
+
 enum { kMostAdvances = 24, kMostBisections = 24 };
 
 // A feature's motion in the frame of one collider.
@@ -40,25 +44,50 @@ static D3 corner_at(const Sweep* sweep, int k, double t) {
   return d3_step(sweep->start[k], d3_sub(sweep->end[k], sweep->start[k]), t);
 }
 
-// The distance to a convex shape is convex along an edge, so its slope has one root. Leaves the
-// distance in `end`.
-static Snag edge_closest(const Sweep* sweep, double t) {
+// The distance to a convex shape is convex along an edge, so it has a given slope at one point.
+// Leaves the distance there in `end`.
+static Snag edge_point(const Sweep* sweep, double t, double tilt) {
   D3 origin = corner_at(sweep, 0, t), side = d3_sub(corner_at(sweep, 1, t), origin);
-  double range[2] = {0, 1}, slope[2] = {0}, u = 0;
+  double range[2] = {0, 1}, slope[2] = {0}, u = 0, wanted = tilt ? tilt * d3_norm(side) : 0;
+  double enough = d_max(0.01 * sweep->distance, 0.3 * fabs(wanted));
   Nearest nearest = {0};
   for (int k = 0; k < kMostBisections; k++) {
     // after the two ends, secants alternate with halvings, which no kink can stall
     double share = k < 2 ? k : k % 2 ? 0.5 : slope[0] / (slope[0] - slope[1]);
     u = range[0] + share * (range[1] - range[0]);
     nearest = shape_nearest(sweep->shape, sweep->faces, d3_step(origin, side, u), INFINITY);
-    double rise = d3_dot(nearest.normal, side);
-    if ((k == 0 && rise >= 0) || (k == 1 && rise <= 0) || fabs(rise) < 0.01 * sweep->distance)
-      break;
+    double rise = d3_dot(nearest.normal, side) - wanted;
+    if ((k == 0 && rise >= 0) || (k == 1 && rise <= 0) || fabs(rise) < enough) break;
     range[rise > 0] = u;
     slope[rise > 0] = rise;
   }
   Plane plane = plane_at(d3_step(origin, side, u), nearest);
   return (Snag){.weight = {1 - u, u, 0}, .plane = plane, .end = nearest.distance};
+}
+
+static Snag edge_closest(const Sweep* sweep, double t) {
+  return edge_point(sweep, t, 0);
+}
+
+// An edge that lies across a flat would rock on one contact, so it gets one at each side of the
+// flat. `snags[0]` is its closest point at time `t`.
+static void straddle(const Sweep* sweep, double t, Snag* snags) {
+  Snag ends[2] = {edge_point(sweep, t, -kLeaving), edge_point(sweep, t, kLeaving)};
+  D3 corner[3] = {corner_at(sweep, 0, t), corner_at(sweep, 1, t), {0, 0, 0}};
+  D3 point[2] = {blend(corner, ends[0].weight), blend(corner, ends[1].weight)};
+  if (d3_norm(d3_sub(point[0], point[1])) < 2 * sweep->distance) return;
+  D3 middle = d3_scale(d3_add(point[0], point[1]), 0.5);
+  Nearest flat = shape_nearest(sweep->shape, sweep->faces, middle, INFINITY);
+  if ((ends[0].end + ends[1].end) / 2 - flat.distance > kStraight * sweep->distance) return;
+
+  Snag closest = snags[0];
+  for (int k = 0; k < 2; k++) {
+    Plane plane = plane_at(middle, flat);
+    double end = d3_dot(plane.normal, point[k]) - plane.offset;
+    double start = d3_dot(plane.normal, blend(sweep->start, ends[k].weight)) - plane.offset;
+    int kind = closest.kind == kHit && ends[k].end <= ends[1 - k].end ? kHit : kNear;
+    snags[k] = (Snag){kind, ends[k].weight, plane, d_max(start, closest.start), end};
+  }
 }
 
 // How far in front of a plane the edge ends.
@@ -67,14 +96,13 @@ static double clearance(const Sweep* sweep, Plane plane) {
          plane.offset;
 }
 
-// Conservative advancement, as in the narrow phase between surfaces.
-static Snag snag_edge(const Sweep* sweep) {
+// Conservative advancement, as in the narrow phase between surfaces. Writes two snags.
+static void snag_edge(const Sweep* sweep, Snag* snags) {
   Snag snag = edge_closest(sweep, 0);
   double start = snag.end, floor = HIT_FRACTION * d_min(start, sweep->distance), t = 0;
   if (start < 0.01 * sweep->distance ||
-      clearance(sweep, snag.plane) >= PAIR_REACH * sweep->distance) {
-    return (Snag){.kind = kFar};
-  }
+      clearance(sweep, snag.plane) >= PAIR_REACH * sweep->distance)
+    return;
   for (int k = 0; k < kMostAdvances && snag.end >= floor && clearance(sweep, snag.plane) < floor;
        k++) {
     t += (1 - t) * d_min((snag.end - 0.8 * floor) / (snag.end - clearance(sweep, snag.plane)), 1);
@@ -82,10 +110,14 @@ static Snag snag_edge(const Sweep* sweep) {
   }
   bool hit = snag.end < floor;
   if (!hit) snag = edge_closest(sweep, 1);
-  bool near = snag.end < PAIR_REACH * sweep->distance && d_min(snag.weight.x, snag.weight.y) > kRim;
-  snag.kind = !near ? kFar : hit ? kHit : kNear;
-  snag.start = start;
-  return snag;
+  if (!(snag.end < PAIR_REACH * sweep->distance)) return;
+  snags[0] = (Snag){hit ? kHit : kNear, snag.weight, snag.plane, start, snag.end};
+  if (shape_has_flats(sweep->shape)) straddle(sweep, hit ? t : 1, snags);
+  for (int k = 0; k < 2; k++) {
+    if (snags[k].end >= PAIR_REACH * sweep->distance ||
+        d_min(snags[k].weight.x, snags[k].weight.y) <= kRim)
+      snags[k].kind = kFar;
+  }
 }
 
 static D3 tip_of(const Sweep* sweep, D3 direction) {
@@ -147,8 +179,9 @@ static bool localise(const VbdSolver* s, int k) {
     D3 start = start_of(s, point->vert[0]);
     local->start = frame_to_local(&placed->from, start);
     local->end = frame_to_local(&placed->to, d3_add(start, read_record(s->moved, point->vert[0])));
-    local->beyond = touch->enabled ? sides_beyond(placed, local->start, touch->distance) &
-                                         sides_beyond(placed, local->end, touch->distance)
+    double reach = PAIR_REACH * kShare * touch->distance;
+    local->beyond = touch->enabled ? sides_beyond(placed, local->start, reach) &
+                                         sides_beyond(placed, local->end, reach)
                                    : ~0U;
     all &= local->beyond;
     if (local->beyond) continue;
@@ -228,8 +261,16 @@ static void snag_features(VbdSolver* s, Harvest* harvest, FeatureKind kind, int 
                    .distance = distance,
                    .start = {local[v[0]].start, local[v[1]].start, local[v[2]].start},
                    .end = {local[v[0]].end, local[v[1]].end, local[v[2]].end}};
-    Snag snag = kind == kEdges ? snag_edge(&sweep) : snag_face(&sweep);
-    if (snag.kind != kFar) offer_snag(s, harvest, (Couple){k, first + f}, feature, &sweep, snag);
+    Snag snags[2] = {{.kind = kFar}, {.kind = kFar}};
+    if (kind == kEdges) {
+      snag_edge(&sweep, snags);
+    } else {
+      snags[0] = snag_face(&sweep);
+    }
+    for (int j = 0; j < 2; j++) {
+      if (snags[j].kind != kFar)
+        offer_snag(s, harvest, (Couple){k, 2 * (first + f) + j}, feature, &sweep, snags[j]);
+    }
   }
 }
 
@@ -244,6 +285,7 @@ static bool can_reach(const VbdSolver* s, int k, D3* bounds) {
   }
   double margin = 0;
   for (int p = 0; p < s->mesh->npart; p++) margin = d_max(margin, touch_of(s, p, k)->distance);
+  margin *= PAIR_REACH * kShare;
   unsigned all = ~0U;
   for (int c = 0; c < 8; c++) {
     D3 corner = {bounds[c & 1].x, bounds[c >> 1 & 1].y, bounds[c >> 2].z};

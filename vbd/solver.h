@@ -29,6 +29,7 @@ enum {
   kMotionSlack = 15,  // how far from that they stay complete
   kMotionNear,        // not zero if it may have contacts
   kMotionBurden,      // the most mass that a link bears on it with, kg; 0 if none does
+  kMotionPressed,     // 1 if it is near a collider that can move
   kMotionFields,
 };
 
@@ -74,6 +75,8 @@ enum {
   kContactHeld,         // normal multiplier, N
   kContactStiffness,    // along the normal, N/m
   kContactGive,         // how far an accepted substep may overshoot it, m
+  kContactPile,         // how far the cloth can be compressed, m
+  kContactSoft,         // the load that compresses it half way, N
   kContactLimit,        // on the friction force, N
   kContactSqueezed,     // 1 if it is deep and has failed to push its vertex out
   kContactFriction,     // negative in a tie, which holds in every direction

@@ -174,12 +174,14 @@ void substep_commit(VbdSolver* s, VbdReport* report) {
 
   s->state->untangled[0] = s->meter.untangled;
   s->state->untangled[1] = s->meter.rules;
+  recall_store(s);
   run_vertex_pass(s, commit_pass);
   report->contacts = 0;
   for (int i = 0; i < s->pairs.list.count; i++) {
-    D3 force = field_load(s->pairs.list.contact + packed(i, kContactFields, 0), kContactLawful);
-    report->contacts += d3_dot(force, force) > 0;
-    report->squeezed |= s->pairs.list.contact[packed(i, kContactFields, kContactSqueezed)] != 0;
+    const float* contact = s->pairs.list.contact + packed(i, kContactFields, 0);
+    double load = d3_dot(field_load(contact, kContactLawful), field_load(contact, kContactNormal));
+    report->contacts += load > 0;
+    report->squeezed |= load > s->pairs.list.fields[packed(i, kPairFields, kPairCrush)];
   }
   for (int c = 0; c < s->mesh->vertices.end; c++) {
     report->contacts += (int)*chunk_sum(s, c, 0);

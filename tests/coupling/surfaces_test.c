@@ -32,7 +32,7 @@ Test(surfaces, seeded_drops_never_cross_but_do_without_contact) {
              .world = text(FLOOR "<geom size='.03' pos='0 0 .03'/>%s%s", twin(1, SHEET, poses[1]),
                            twin(2, SHEET, poses[2])));
     cr_expect_eq(run_watching(sim, 0.5) > 0, control);
-    cr_expect(healthy(sim));
+    cr_expect(healthy(sim), "%s", last_warning);
   }
 }
 

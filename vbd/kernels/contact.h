@@ -20,6 +20,10 @@
 #define STICK_INERTIA 10.f
 #define STICK_DISTANCE 1e-5f
 
+// A force within this fraction of the friction limit of the law's obeys it, for a coefficient that
+// is as far off. Loads far above a cloth's weight would otherwise take many rounds to settle.
+#define FRICTION_SLOP 0.02f
+
 KERNEL float* contact_of(const VbdSolver* s, int row, int i) {
   return s->contact + packed(row * kPacket + i % kPacket, kContactFields, 0);
 }
@@ -51,6 +55,22 @@ typedef struct {
   Lane sunk;  // number of contacts that it overshot by more than they allow
 } Breach;
 
+// The spring along the normal.
+typedef struct {
+  Lane force, stiffness;
+} Normal;
+
+// The cloth's pile is in series with k. It gives by pile N / (N + soft), linearised at `pressed`.
+KERNEL Normal normal_spring(const float* contact, Lane gap, Lane pressed, Lane k) {
+  Lane pile = get(contact, kContactPile), soft = get(contact, kContactSoft);
+  if (!any(pile > 0.f)) return (Normal){get(contact, kContactHeld) - k * gap, k};
+  Lane inverse = 1.f / (most(pressed, splat(0)) + soft + 1e-18f),
+       share = most(pressed, splat(0)) * inverse;
+  Lane scale = 1.f / (1.f + k * (pile * (soft * inverse) * inverse));
+  return (Normal){(get(contact, kContactHeld) - k * (gap + pile * share * share)) * scale,
+                  k * scale};
+}
+
 // A tie is the same spring in every direction, and never lets go.
 KERNEL void update_ties(float* contact, Mask tied, V3 offset, Lane k) {
   V3 force = step(get3(contact, kContactGrip), add(get3(contact, kContactSlip), offset), -k);
@@ -72,8 +92,10 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, C
   V3 dragged = step(force, normal, -pressed);
 
   // what the stiff normal spring would exert here, and a gentler estimate of where it will settle
-  Lane spring = get(contact, kContactHeld) - k * (get(contact, kContactGap) + dot(normal, offset));
-  Lane load = most(pressed + inertia / k * (spring - pressed), splat(0));
+  Normal stiff =
+      normal_spring(contact, get(contact, kContactGap) + dot(normal, offset), pressed, k);
+  Lane spring = stiff.force, kn = stiff.stiffness;
+  Lane load = most(pressed + least(inertia / kn, splat(1)) * (spring - pressed), splat(0));
   Lane closed = count(load > 0.f), limit = get(contact, kContactFriction) * load;
 
   // likewise along the surface
@@ -96,15 +118,17 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, C
     Lane turning = inertia * limit / (kt * most(size - limit, splat(0)) + inertia * limit + TINY);
     friction = slide_unless(stuck, friction, scale(along, limit), cross(normal, along), turning);
   }
-  Sym stiffness = sym_add(sym_outer(normal, closed * k - friction.grip), friction.sideways);
+  Sym stiffness = sym_add(sym_outer(normal, closed * kn - friction.grip), friction.sideways);
   put3(contact, kContactForce, step(friction.force, normal, closed * spring));
   put_sym(contact, kContactSpring, sym_shift(stiffness, friction.grip));
   put(contact, kContactLimit, limit);
   put3(contact, kContactLawful, lawful);
   Mask tied = get(contact, kContactFriction) < 0.f;
   if (any(tied)) update_ties(contact, tied, offset, k);
-  breach->force = add(breach->force, pick3(tied, zero3(), sub(lawful, force)));
-  breach->sunk += count(spring - pressed > k * get(contact, kContactGive));
+  V3 error = sub(lawful, force);
+  Lane excess = most(1.f - FRICTION_SLOP * limit / (root(dot(error, error)) + 1e-18f), splat(0));
+  breach->force = step(breach->force, error, pick(tied, splat(0), excess));
+  breach->sunk += count(spring - pressed > kn * get(contact, kContactGive));
 }
 
 KERNEL Breach update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
