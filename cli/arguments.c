@@ -10,19 +10,21 @@
 #include "plugin/mjvbd.h"
 
 static const char kHelp[] =
-    "Usage: mjvbd run MODEL [--seconds S] [--json] [--out FILE]\n"
+    "Usage: mjvbd run MODEL [--seconds S] [--json] [--out FILE] [--trace FILE.csv]\n"
     "       mjvbd estimate MODEL [--worlds N] [--json]\n"
     "\n"
     "run steps an MJCF or MJB model without a window, then prints its real-time factor,\n"
-    "the solver's residual, the peak strain, its health and how full its buffers got.\n"
+    "the solver's residual, the peak strain, what the scheduler did, its health and how\n"
+    "full its buffers got.\n"
     "estimate predicts the memory that it takes.\n"
     "\n"
-    "  --seconds S  simulated time (default 2)\n"
-    "  --worlds N   number of worlds (default 1)\n"
-    "  --json       print the report as one JSON object\n"
-    "  --out FILE   write the last frame: a picture to FILE.png, or the meshes to FILE.obj\n"
-    "  --help       print this text\n"
-    "  --version    print the versions of mjvbd and MuJoCo\n"
+    "  --seconds S   simulated time (default 2)\n"
+    "  --worlds N    number of worlds (default 1)\n"
+    "  --json        print the report as one JSON object\n"
+    "  --out FILE    write the last frame: a picture to FILE.png, or the meshes to FILE.obj\n"
+    "  --trace FILE  write what the scheduler did in each step to FILE.csv\n"
+    "  --help        print this text\n"
+    "  --version     print the versions of mjvbd and MuJoCo\n"
     "\n"
     "Exit codes: 0 done, 1 the model did not load, 2 bad usage,\n"
     "            3 the simulation broke down, 4 a result could not be written.\n";
@@ -61,8 +63,8 @@ static bool parse_worlds(const char* text, double* worlds) {
 
 // Refuses the options of the other command, and then gives those that are missing their defaults.
 static bool settle_options(Arguments* arguments) {
-  if (arguments->estimate && (arguments->out || arguments->seconds >= 0))
-    return complain("estimate does not run the model; remove --seconds and --out");
+  if (arguments->estimate && (arguments->out || arguments->trace || arguments->seconds >= 0))
+    return complain("estimate does not run the model; remove --seconds, --out and --trace");
   if (!arguments->estimate && arguments->worlds > 0)
     return complain("run steps one world; remove --worlds");
   if (arguments->seconds < 0) arguments->seconds = 2;
@@ -80,19 +82,19 @@ static bool parse_words(int count, char** words, Arguments* arguments) {
   if (count > 2) return complain("%s takes one model; remove '%s'", words[0], words[2]);
   if (!settle_options(arguments)) return false;
   arguments->model = words[1];
+  if (arguments->trace && !has_extension(arguments->trace, ".csv"))
+    return complain("--trace is '%s'; give a name that ends in .csv", arguments->trace);
   const char* out = arguments->out;
   return !out || has_extension(out, ".png") || has_extension(out, ".obj") ||
          complain("--out is '%s'; give a name that ends in .png or .obj", out);
 }
 
 bool arguments_parse(int argc, char** argv, Arguments* arguments, ExitCode* code) {
-  static const struct option kOptions[] = {{"seconds", required_argument, NULL, 's'},
-                                           {"json", no_argument, NULL, 'j'},
-                                           {"out", required_argument, NULL, 'o'},
-                                           {"help", no_argument, NULL, 'h'},
-                                           {"version", no_argument, NULL, 'v'},
-                                           {"worlds", required_argument, NULL, 'w'},
-                                           {NULL, 0, NULL, 0}};
+  static const struct option kOptions[] = {
+      {"seconds", required_argument, NULL, 's'}, {"json", no_argument, NULL, 'j'},
+      {"out", required_argument, NULL, 'o'},     {"trace", required_argument, NULL, 't'},
+      {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+      {"worlds", required_argument, NULL, 'w'},  {NULL, 0, NULL, 0}};
   *arguments = (Arguments){.seconds = -1};
   *code = kExitUsage;
   for (int option; (option = getopt_long(argc, argv, ":h", kOptions, NULL)) != -1;) {
@@ -108,6 +110,9 @@ bool arguments_parse(int argc, char** argv, Arguments* arguments, ExitCode* code
         break;
       case 'o':
         arguments->out = optarg;
+        break;
+      case 't':
+        arguments->trace = optarg;
         break;
       case 'h':
         fputs(kHelp, stdout);

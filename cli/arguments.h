@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
   bool estimate;  // and do not run
   const char* model;
-  const char* out;  // or NULL
+  const char* out;    // or NULL
+  const char* trace;  // or NULL
   double seconds;
   double worlds;
   bool json;

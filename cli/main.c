@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "cli/arguments.h"
+#include "cli/draft.h"
 #include "cli/memory.h"
 #include "cli/output.h"
 #include "cli/report.h"
@@ -74,14 +75,17 @@ static ExitCode estimate_command(const Arguments* arguments, const mjModel* m, c
 
 static ExitCode run_command(const Arguments* arguments, const mjModel* m, mjData* d) {
   if (arguments->out && !output_check(arguments->out)) return kExitOutput;
+  Draft trace = {0};
+  if (arguments->trace && !draft_open(&trace, arguments->trace)) return kExitOutput;
 
   fatal_code = kExitSimulation;
-  Run run = run_model(m, d, arguments->seconds);
+  Run run = run_model(m, d, arguments->seconds, trace.file);
   (arguments->json ? report_json : report_text)(arguments->model, &run);
   bool reported = flush_report();
 
   fatal_code = kExitOutput;
-  bool written = !arguments->out || output_write(arguments->out, m, d);
+  bool written = !trace.file || draft_finish(&trace);
+  written &= !arguments->out || output_write(arguments->out, m, d);
   if (run.unstable || run.health.level == MJVBD_INVALID) return kExitSimulation;
   return reported && written ? kExitOk : kExitOutput;
 }

@@ -10,13 +10,28 @@ static double realtime_factor(const Run* run) {
   return run->steps ? run->seconds / run->wall_seconds : 0;
 }
 
+static void schedule_text(const Run* run) {
+  static const char* const kRungs[] = {"calm", "watch", "floor", "strong"};
+  printf("exchange (dt_x)   %.3g ms on average, %.3g ms at least\n", 1e3 * run->exchange,
+         1e3 * run->least_exchange);
+  printf("ladder            %s at the end, %s at most; %d steps refined\n", kRungs[run->stats.rung],
+         kRungs[run->peak_rung], run->stats.refined);
+  fputs("rollbacks        ", stdout);
+  for (int trip = 0; trip < MJVBD_NUM_TRIPS; trip++) {
+    printf("%s %d %s", trip ? "," : "", run->stats.rollbacks[trip], mjvbd_trip_name(trip));
+  }
+  putchar('\n');
+}
+
 void report_text(const char* model, const Run* run) {
   const mjvbdStats* stats = &run->stats;
   printf("model             %s\n", model);
   printf("deformables       %d, with %d vertices\n", stats->deformables, stats->vertices);
   printf("simulated         %g s in %lld steps\n", run->seconds, run->steps);
   printf("real-time factor  %.3g (%.3g s of stepping)\n", realtime_factor(run), run->wall_seconds);
-  printf("work per step     %.2f substeps, %.1f sweeps\n", run->substeps, run->sweeps);
+  printf("work per step     %.2f rigid steps, %.2f substeps, %.1f sweeps\n", run->rigid_steps,
+         run->substeps, run->sweeps);
+  schedule_text(run);
   printf("residual          %.3g at most (tolerance %g)\n", stats->peak_residual, stats->tolerance);
   printf("peak strain       %.3g %%\n", 100 * run->peak_strain);
   printf("health            %s\n", run->diagnosis);
@@ -66,6 +81,12 @@ void report_json(const char* model, const Run* run) {
                 {"realtime_factor", realtime_factor(run)},
                 {"substeps", run->substeps},
                 {"sweeps", run->sweeps},
+                {"rigid_steps", run->rigid_steps},
+                {"dt_x", run->exchange},
+                {"least_dt_x", run->least_exchange},
+                {"rung", run->stats.rung},
+                {"peak_rung", run->peak_rung},
+                {"refined", run->stats.refined},
                 {"residual", run->stats.peak_residual},
                 {"tolerance", run->stats.tolerance},
                 {"missed", run->stats.missed},
@@ -91,7 +112,11 @@ void report_json(const char* model, const Run* run) {
       fputs("null", stdout);
     }
   }
-  fputs(", \"watermarks\": ", stdout);
+  for (int trip = 0; trip < MJVBD_NUM_TRIPS; trip++) {
+    printf(", %s\"%s\": %d", trip ? "" : "\"rollbacks\": {", mjvbd_trip_name(trip),
+           run->stats.rollbacks[trip]);
+  }
+  fputs("}, \"watermarks\": ", stdout);
   watermarks_json(&run->health, run->arena);
   puts("}");
 }

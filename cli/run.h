@@ -4,6 +4,7 @@
 #define MJVBD_CLI_RUN_H_
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "plugin/mjvbd.h"
 
@@ -13,15 +14,19 @@ typedef struct {
   double wall_seconds;  // spent in mj_step
   double substeps;      // mean per step
   double sweeps;        // mean per step
-  double peak_strain;   // of any step
-  bool unstable;        // MuJoCo found a bad number in its own state
-  double arena;         // bytes that MuJoCo has
+  double rigid_steps;   // mean per step
+  double exchange;      // mean interval, s
+  double least_exchange;
+  mjvbdRung peak_rung;
+  double peak_strain;  // of any step
+  bool unstable;       // MuJoCo found a bad number in its own state
+  double arena;        // bytes that MuJoCo has
   mjvbdStats stats;
   mjvbdHealth health;
   char diagnosis[4096];  // the health in words
 } Run;
 
-// Stops early if the simulation breaks down. Leaves `d` ready to be drawn.
-Run run_model(const mjModel* m, mjData* d, double seconds);
+// Stops early if the simulation breaks down. Leaves `d` ready to be drawn. `trace` may be NULL.
+Run run_model(const mjModel* m, mjData* d, double seconds, FILE* trace);
 
 #endif  // MJVBD_CLI_RUN_H_

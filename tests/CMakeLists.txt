@@ -8,16 +8,19 @@ endif()
 add_library(vbd_scalar OBJECT ../vbd/kernels.c)
 target_compile_definitions(vbd_scalar PRIVATE VBD_LANES=1)
 
-add_library(test_support STATIC layers.c rig.c support.c ../coupling/state.c $<TARGET_OBJECTS:vbd_scalar>)
+add_library(test_support STATIC bodies.c layers.c rig.c support.c
+  ../coupling/ladder.c ../coupling/state.c $<TARGET_OBJECTS:vbd_scalar>)
 target_include_directories(test_support SYSTEM PUBLIC "${CRITERION_INCLUDE_DIR}")
 target_link_libraries(test_support PUBLIC mjvbd vbd "${CRITERION_LIBRARY}" ${CMAKE_DL_LIBS})
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" COMMAND_PATH="$<TARGET_FILE:mjvbd_cli>"
   MUJOCO_LIBRARY="${MuJoCo_LIBRARY}")
 
-foreach(name vbd/elements vbd/lanes vbd/mesh vbd/search vbd/shape
+foreach(name examples/fold
+             vbd/elements vbd/lanes vbd/mesh vbd/search vbd/shape
              coupling/air coupling/contact coupling/elasticity coupling/motion
              coupling/buffers coupling/meter coupling/surfaces
+             coupling/bodies coupling/ladder coupling/schedule
              plugin/accuracy plugin/config plugin/health plugin/state plugin/threads
              cli/command)
   string(REPLACE "/" "_" target "test_${name}")
@@ -26,4 +29,5 @@ foreach(name vbd/elements vbd/lanes vbd/mesh vbd/search vbd/shape
   add_test(NAME ${name} COMMAND ${target} --jobs 1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+target_link_libraries(test_examples_fold PRIVATE fold_controller)
 add_dependencies(test_cli_command mjvbd_cli)

@@ -62,6 +62,7 @@ Test(command, names_bad_usage) {
                             {"run a --seconds", "needs a value"},
                             {"run a --seconds 1,5", "'1,5'"},
                             {"run a --seconds nan", "'nan'"},
+                            {"run a --trace a.xml", "ends in .csv"},
                             {"run a --out a.gif", ".png or .obj"}};
   for (size_t k = 0; k < sizeof(cases) / sizeof(*cases); k++) {
     cr_expect_eq(mjvbd(cases[k][0]), 2);
@@ -115,8 +116,8 @@ Test(command, draws_the_cloth_where_it_is) {
 }
 
 Test(command, runs_every_example) {
-  const char* names[] = {"towel", "flag", "jelly", "cantilever"};
-  for (int k = 0; k < 4; k++) {
+  const char* names[] = {"towel", "flag", "jelly", "cantilever", "pad", "hammock", "grasp"};
+  for (size_t k = 0; k < sizeof(names) / sizeof(*names); k++) {
     cr_expect_eq(mjvbd(text("run '%s/models/%s.xml' --seconds .25", SOURCE_DIR, names[k])), 0);
     EXPECT_OUTPUT("health            OK");
   }
@@ -154,4 +155,26 @@ Test(command, estimates_memory_by_the_world) {
   cr_expect_gt(number_at("crowded_total"), one);
   cr_expect_eq(mjvbd("estimate a.xml --json --worlds 30"), 0);
   cr_expect_eq(number_at("total"), 30 * one);
+}
+
+Test(command, traces_each_period_and_sums_them_in_the_report) {
+  save("a.xml",
+       (Setup){.keys = "pin=0 7 56 63",
+               .option = "timestep='.01'",
+               .world = "<body pos='0 0 .05'><freejoint/><geom size='.03' mass='1'/></body>",
+               .extra = numeric_option("jump", 0.01)});
+  cr_expect_eq(mjvbd("run a.xml --trace absent/a.csv"), 4);
+  cr_expect_eq(mjvbd("run a.xml --seconds .1 --json --trace a.csv"), 0);
+  double refined = number_at("refined"), jumps = number_at("jump"), least = number_at("least_dt_x");
+  cr_expect(refined > 0 && least < 0.01);
+  shell("head -n 1 a.csv");
+  cr_expect_str_eq(
+      output,
+      "time,dt_x,level,rung,rigid_steps,substeps,sweeps,contacts,drift,residual,refined,"
+      "rollbacks_jump,rollbacks_band,rollbacks_energy,rollbacks_residual,rollbacks_overflow,"
+      "health\n");
+  shell(
+      "awk -F, 'NR == 2 || $2 < m {m = $2} NR > 1 {r += $11; j += $12} END {print NR, r, j, m}' "
+      "a.csv");
+  cr_expect_str_eq(output, text("11 %g %g %.12g\n", refined, jumps, least));
 }
