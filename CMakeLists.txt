@@ -39,7 +39,7 @@ endif()
 
 # The solver. vbd/kernels.c is compiled once for each lane width.
 add_library(vbd STATIC
-  vbd/approach.c vbd/arena.c vbd/bonds.c vbd/envelope.c vbd/recall.c vbd/rigid.c
+  vbd/approach.c vbd/arena.c vbd/bonds.c vbd/envelope.c vbd/rigid.c
   vbd/build_elements.c vbd/build_hinges.c vbd/build_order.c vbd/build_tables.c
   vbd/build_surface.c vbd/buffers.c vbd/candidates.c vbd/descent.c vbd/detect.c vbd/embedded.c vbd/finds.c
   vbd/guard.c vbd/kernels.c vbd/mesh.c vbd/meter.c vbd/pairs.c vbd/pool.c vbd/search.c vbd/shape.c

@@ -3,7 +3,7 @@
 // Where each section begins. Zeros are kept for run-time materials and attachments,
 // so that they can be added without changing the size of a saved state.
 typedef struct {
-  ptrdiff_t pose, load, touch, trend, pos, vel, acc, inner, form, slot, recall, end;
+  ptrdiff_t pose, load, touch, trend, pos, vel, acc, inner, form, slot, end;
 } Layout;
 
 static Layout layout_of(const mjModel* m, ptrdiff_t ncarrier) {
@@ -19,8 +19,7 @@ static Layout layout_of(const mjModel* m, ptrdiff_t ncarrier) {
   at.form = at.inner + 3 * nvert;
   at.slot = at.form + 3 * nvert;
   ptrdiff_t reserved = 16 * ncarrier + 5 * (64 + nvert / 8);
-  at.recall = at.slot + nvert * kVbdSlots * kVbdSlotSize;
-  at.end = at.recall + 1 + (ptrdiff_t)kVbdRecallSize * vbd_recall_room((int)nvert) + reserved;
+  at.end = at.slot + nvert * kVbdSlots * kVbdSlotSize + reserved;
   return at;
 }
 
@@ -41,7 +40,6 @@ State state_view(const mjModel* m, int ncarrier, double* numbers) {
                             .inner = numbers + at.inner,
                             .form = numbers + at.form,
                             .slot = numbers + at.slot,
-                            .recall = numbers + at.recall,
                             .untangled = numbers + kHeaderUntangled,
                             .trend = numbers + at.trend}};
 }

@@ -44,8 +44,7 @@ void rig_add(Rig* rig, int dim, int n, VbdMaterial material) {
 
 void rig_start(Rig* rig) {
   size_t n = 3 * (size_t)rig->nvert;
-  size_t recall = 5 * n + 4 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
-  rig->count = recall + 1 + (size_t)vbd_recall_room(rig->nvert) * kVbdRecallSize;
+  rig->count = 5 * n + 4 + (size_t)rig->nvert * kVbdSlots * kVbdSlotSize;
   double* at = rig->numbers = ARENA_NEW(&rig->arena, double, rig->count);
   rig->state = (VbdState){.pos = at,
                           .vel = at + n,
@@ -54,8 +53,7 @@ void rig_start(Rig* rig) {
                           .form = at + 4 * n,
                           .trend = at + 5 * n,
                           .untangled = at + 5 * n + 2,
-                          .slot = at + 5 * n + 4,
-                          .recall = at + recall};
+                          .slot = at + 5 * n + 4};
   for (int p = 0; p < rig->npart; at += 3 * rig->rest[p++].nvert) {
     memcpy(at, rig->rest[p].vert, 3 * sizeof(double) * rig->rest[p].nvert);
   }

@@ -61,7 +61,6 @@ static bool build(Builder* b, int npart) {
     mesh->part[p] = (MeshPart){.dim = b->rest[p].dim, .first = b->nvert};
     b->nvert += b->rest[p].nvert;
   }
-  mesh->nsource = b->nvert;
   if (!build_order(b) || !build_elements(b) || !build_hinges(b) || !build_surface(b) ||
       !build_tables(b))
     return false;

@@ -84,8 +84,7 @@ struct VbdMesh {
   int nchunk;
   Chunk* chunk;  // of vertices, then of elements           (nchunk x 1)
 
-  int nsource;  // vertices in the state
-  int nvert;    // with padding
+  int nvert;  // with padding
   Span vertices;
   int ncolour;
   Span* colour;       //                                         (ncolour x 1)

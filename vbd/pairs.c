@@ -93,16 +93,8 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   double share = collider && s->part[parts[0]].solid ? 2 : 0.5;
   double stiffness = d_clamp(share * pressed / sink, 1 / sums.compliance, stiffest);
 
-  // one that is remembered keeps its stiffness, unless that is far more than its load needs
-  double before = 0;
-  if (recall_find(s, key, &before, &sums.force)) {
-    pressed = d3_dot(sums.force, normal);
-    stiffness = d_clamp(d_min(before, 2 * pressed / sink), 1 / sums.compliance, stiffest);
-  }
-
-  // Each pair takes the load that its depth implies, and
-  // the ratio of friction to load that it or its vertices had, which keeps a stuck sheet from
-  // creeping.
+  // Each pair takes the load that its depth implies, and the ratio of friction to load that its
+  // vertices had, which keeps a stuck sheet from creeping.
   double load = stiffness * d_max(aim - find->start, 0);
   D3 grip = d3_scale(d3_step(sums.force, normal, -pressed), pressed > 0 ? load / pressed : 0);
   double friction =

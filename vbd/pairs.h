@@ -167,14 +167,6 @@ bool pairs_find(VbdSolver* s, bool first);
 // Sums the forces of a vertex's pairs on each of its two sides.
 void pairs_sum_sides(const VbdSolver* s, int i, D3* sides);
 
-//---------------------------------- recall.c ------------------------------------------------------
-
-// Writes the pairs that bear most to the state.
-void recall_store(const VbdSolver* s);
-
-// Returns whether the last substep remembered this pair, and if so what it was.
-bool recall_find(const VbdSolver* s, PairKey key, double* stiffness, D3* force);
-
 //---------------------------------- guard.c -------------------------------------------------------
 
 // Vertices that move as one.

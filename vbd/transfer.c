@@ -174,7 +174,6 @@ void substep_commit(VbdSolver* s, VbdReport* report) {
 
   s->state->untangled[0] = s->meter.untangled;
   s->state->untangled[1] = s->meter.rules;
-  recall_store(s);
   run_vertex_pass(s, commit_pass);
   report->contacts = 0;
   for (int i = 0; i < s->pairs.list.count; i++) {

@@ -33,15 +33,9 @@ double vbd_measure(const VbdMesh* mesh, int part);
 //---------------------------------- state ---------------------------------------------------------
 
 enum {
-  kVbdSlots = 4,       // contact forces that a vertex remembers
-  kVbdSlotSize = 4,    // a slot is a collider's key (0: empty) and its force
-  kVbdRecallSize = 6,  // a remembered pair is two keys, its stiffness and its force
+  kVbdSlots = 4,     // contact forces that a vertex remembers
+  kVbdSlotSize = 4,  // a slot is a collider's key (0: empty) and its force
 };
-
-// Pairs that a state with this many vertices remembers.
-static inline int vbd_recall_room(int nvert) {
-  return 64 + nvert / 4;
-}
 
 // Everything that one substep hands to the next. Vertices are numbered through all deformables, in
 // the order of their VbdRest. The caller owns the memory.
@@ -52,7 +46,6 @@ typedef struct {
   double* inner;      // m/s^2, the part of acc due to elements  (nvert x 3)
   double* form;       // m, shape at a solid's last Hessian      (nvert x 3)
   double* slot;       // contact multipliers                    (nvert x kVbdSlots x kVbdSlotSize)
-  double* recall;     // a count, then pairs  (1 + room x kVbdRecallSize)
   double* trend;      // how well acc predicts the next, 0..1   (npart x 1)
   double* untangled;  // when last seen not to cross; a checksum (2 x 1)
 } VbdState;

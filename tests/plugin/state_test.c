@@ -154,8 +154,7 @@ Test(state, a_model_saved_as_mjb_runs_the_same) {
 Test(state, layout_1_is_as_documented) {
   Sim sim = landing(SHEET);
   const double* state = sim.d->plugin_state;
-  cr_expect_eq(sim.m->npluginstate,
-               64 + 13 * 2 + 1 + 31 * 64 + 1 + 6 * (64 + 16) + 16 + 5 * (64 + 8));
+  cr_expect_eq(sim.m->npluginstate, 64 + 13 * 2 + 1 + 31 * 64 + 16 + 5 * (64 + 8));
   cr_expect_eq(state[0], 1);
   cr_expect_eq(state[64 + 7 + 2], 0.13);
   cr_expect_eq(state[64 + 26 + 1 + 3 * 5 + 2], vertex(sim, 5).z);
