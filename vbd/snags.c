@@ -5,8 +5,9 @@
 #include "vbd/solver.h"
 
 // Edges and faces keep this fraction of the vertices' distance. On a gently curved collider the
-// vertices then carry the load alone, which is much cheaper.
-static const double kShare = 0.5;
+// vertices then carry the load alone, which is much cheaper. On a flat they do so anyway, so there
+// it is nearly as much as compressed pile leaves.
+static const double kShare = 0.5, kShareOnFlats = 0.6;
 
 // Closest points nearer than this to an end or a rim are left to the vertex or edge there.
 static const double kRim = 1e-3;
@@ -35,6 +36,10 @@ typedef struct {
   Plane plane;        // that touches the collider
   double start, end;  // distances
 } Snag;
+
+static double share_of(const VbdSolver* s, int k) {
+  return shape_has_flats(&s->exchange->collider[k].shape) ? kShareOnFlats : kShare;
+}
 
 static D3 blend(const D3* x, D3 weight) {
   return d3_step(d3_step(d3_scale(x[0], weight.x), x[1], weight.y), x[2], weight.z);
@@ -179,7 +184,7 @@ static bool localise(const VbdSolver* s, int k) {
     D3 start = start_of(s, point->vert[0]);
     local->start = frame_to_local(&placed->from, start);
     local->end = frame_to_local(&placed->to, d3_add(start, read_record(s->moved, point->vert[0])));
-    double reach = PAIR_REACH * kShare * touch->distance;
+    double reach = PAIR_REACH * share_of(s, k) * touch->distance;
     local->beyond = touch->enabled ? sides_beyond(placed, local->start, reach) &
                                          sides_beyond(placed, local->end, reach)
                                    : ~0U;
@@ -254,7 +259,7 @@ static void snag_features(VbdSolver* s, Harvest* harvest, FeatureKind kind, int 
     const Feature* feature = surface->feature[kind] + f;
     const int* v = feature->vert;
     if (local[v[0]].beyond & local[v[1]].beyond & local[v[2]].beyond) continue;
-    double distance = kShare * touch_of(s, feature->part, k)->distance;
+    double distance = share_of(s, k) * touch_of(s, feature->part, k)->distance;
     if (is_clear(s, shape, v, (int)kind + 1, PAIR_REACH * distance)) continue;
     Sweep sweep = {.shape = shape,
                    .faces = s->placed[k].faces,
@@ -285,7 +290,7 @@ static bool can_reach(const VbdSolver* s, int k, D3* bounds) {
   }
   double margin = 0;
   for (int p = 0; p < s->mesh->npart; p++) margin = d_max(margin, touch_of(s, p, k)->distance);
-  margin *= PAIR_REACH * kShare;
+  margin *= PAIR_REACH * share_of(s, k);
   unsigned all = ~0U;
   for (int c = 0; c < 8; c++) {
     D3 corner = {bounds[c & 1].x, bounds[c >> 1 & 1].y, bounds[c >> 2].z};

@@ -162,7 +162,8 @@ Test(command, traces_each_period_and_sums_them_in_the_report) {
        (Setup){.keys = "pin=0 7 56 63",
                .option = "timestep='.01'",
                .world = "<body pos='0 0 .05'><freejoint/><geom size='.03' mass='1'/></body>",
-               .extra = numeric_option("jump", 0.01)});
+               .extra = text("%s%s%s", numeric_option("jump", 0.01),
+                             numeric_option("approach", 1e9), numeric_option("drift", 1e9))});
   cr_expect_eq(mjvbd("run a.xml --trace absent/a.csv"), 4);
   cr_expect_eq(mjvbd("run a.xml --seconds .1 --json --trace a.csv"), 0);
   double refined = number_at("refined"), jumps = number_at("jump"), least = number_at("least_dt_x");
