@@ -9,16 +9,16 @@ typedef struct {
 } Waypoint;
 
 static const Waypoint kPath[] = {
-    {0.0, 0.52, 0.100, -2},   // as in the keyframe
-    {0.5, 0.50, 0.000, -2},   // press on the towel, near its far hem
-    {0.6, 0.50, 0.000, 4},    // pinch up a ridge
-    {1.1, 0.50, 0.002, 4},    //
-    {1.9, 0.46, 0.080, 4},    // carry it over
-    {2.7, 0.34, 0.080, 4},    //
-    {3.5, 0.285, 0.035, 4},   //
-    {3.7, 0.285, 0.035, -3},  // let go
-    {4.0, 0.285, 0.040, -3},  //
-    {4.6, 0.30, 0.150, -3},
+    {0.0, 0.52, 0.100, -2},  // as in the keyframe
+    {0.5, 0.50, 0.000, -2},  // press on the towel, near its far hem
+    {0.6, 0.50, 0.000, 4},   // pinch up a ridge
+    {1.1, 0.50, 0.002, 4},   //
+    {1.9, 0.46, 0.080, 4},   // carry it over
+    {2.7, 0.38, 0.080, 4},   //
+    {3.5, 0.32, 0.035, 4},   //
+    {3.7, 0.32, 0.035, -3},  // let go
+    {4.0, 0.32, 0.040, -3},  //
+    {4.6, 0.32, 0.150, -3},
 };
 
 static const double kLink = 0.3, kHand = 0.1, kShoulder = 0.2;

@@ -12,8 +12,8 @@
 // a collider it stops at this strain, or neighbours that leave by opposite sides would make a bow.
 static const double kEscapeSpeed = 0.1, kEscapeStrain = 0.1;
 
-// A contact's stiffness, as multiples of its vertex's inertia and elastic stiffness.
-static const double kOverInertia = 1000, kOverElastic = 3;
+// A contact's stiffness has this multiple of its vertex's elastic stiffness.
+static const double kOverElastic = 3;
 
 // A link that presses a vertex on something makes its contacts as stiff as this multiple of its own
 // inertia, or their multipliers would swing. Floats allow only so much, and ties take all of that.
@@ -131,7 +131,8 @@ static double elastic_stiffness(const VbdSolver* s, const Mover* mover) {
 
 static double contact_stiffness(const VbdSolver* s, const Mover* mover) {
   const Part* part = s->part + mover->part;
-  return kOverInertia * s->mesh->vert[packed(mover->i, kVertFields, kVertMeasure)] * part->inertia +
+  return CONTACT_OVER_INERTIA * s->mesh->vert[packed(mover->i, kVertFields, kVertMeasure)] *
+             part->inertia +
          kOverElastic * elastic_stiffness(s, mover) * (1 + part->viscosity);
 }
 
@@ -145,6 +146,16 @@ static double freedom_of(const VbdSolver* s, const Mover* mover, double held) {
 static double wave_of(const VbdSolver* s, const Mover* mover) {
   uint32_t hash = (uint32_t)s->mesh->source[mover->i] * 2654435761U;
   return s->part[mover->part].solid ? 0 : d_max(hash * 0x1p-31 - 1, 0);
+}
+
+// The mass that a collider's link shows to a contact, or 0 if it has none.
+static double burden_of(const VbdSolver* s, int k, const Path* path, Plane plane) {
+  const VbdLink* link = s->exchange->collider[k].link;
+  const Frame* frame = &s->placed[k].to;
+  if (!link) return 0;
+  return 1 / d_max(rigid_mobility(s, link, frame_to_world(frame, path->end),
+                                  frame_rotate(frame, plane.normal)),
+                   1e-9);
 }
 
 static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* path, Plane plane,
@@ -168,9 +179,13 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   bool deep = gap < -escape - path->distance / 2;
   gap += given;
 
-  // under a link too heavy for the spring, an overlap must close more slowly to stay stable
+  // a link that is lighter than the vertex sets the scale in its place
   double ordinary = contact_stiffness(s, mover),
-         wanted = kOverBurden * mover->burden / (s->h * s->h);
+         heft = burden_of(s, k, path, plane) / (s->h * s->h);
+  if (heft > 0) ordinary = d_min(ordinary, CONTACT_OVER_INERTIA * heft);
+
+  // under a link too heavy for the spring, an overlap must close more slowly to stay stable
+  double wanted = kOverBurden * mover->burden / (s->h * s->h);
   double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
   if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
   gap = d_max(gap, -freedom * escape) - given + d3_dot(plane.normal, coasted);
@@ -206,15 +221,6 @@ static void write_tie(const VbdSolver* s, const Mover* mover, float* contact) {
   contact[packed(0, 0, kContactStiffness)] = (float)(kStiffest * contact_stiffness(s, mover));
   contact[packed(0, 0, kContactFriction)] = -1;
   contact[packed(0, 0, kContactSource)] = (float)(-1 - mover->part);
-}
-
-static double burden_of(const VbdSolver* s, int k, const Path* path, Plane plane) {
-  const VbdLink* link = s->exchange->collider[k].link;
-  const Frame* frame = &s->placed[k].to;
-  if (!link) return 0;
-  return 1 / d_max(rigid_mobility(s, link, frame_to_world(frame, path->end),
-                                  frame_rotate(frame, plane.normal)),
-                   1e-9);
 }
 
 static float* contact_at(const VbdSolver* s, int i, int j) {

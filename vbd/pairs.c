@@ -48,6 +48,7 @@ typedef struct {
   double mobility;    // 1 / inertia
   double compliance;  // 1 / stiffness of inertia and, in a solid, of its elements
   D3 force;           // remembered, by weight
+  D3 point;           // on the feature of a pair with a collider
 } Sums;
 
 static Sums write_corners(const VbdSolver* s, const Find* find, PairList* list, int j) {
@@ -58,6 +59,7 @@ static Sums write_corners(const VbdSolver* s, const Find* find, PairList* list, 
     double weight = find->weight[k];
     list->fields[packed(j, kPairFields, kPairWeight + k)] = (float)weight;
     if (weight == 0) continue;
+    sums.point = d3_step(sums.point, start_of(s, i), weight);
     sums.separation += weight * d3_dot(normal, d3_sub(start_of(s, i), origin));
     sums.force = d3_step(sums.force, remembered(s, s->mesh->source[i], d3_scale(normal, weight)),
                          weight / 2);
@@ -84,9 +86,13 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   float* contact = list->contact + packed(j, kContactFields, 0);
   D3 normal = d3_floats(find->normal);
   double aim = aim_of(find), sink = PAIR_SINK * aim, pressed = d3_dot(sums.force, normal);
-  double stiffest =
-      (collider && !s->exchange->collider[key.couple.a].link ? kStiffestOnCollider : kStiffest) /
-      sums.compliance;
+  const VbdLink* link = collider ? s->exchange->collider[key.couple.a].link : NULL;
+  double stiffest = (collider && !link ? kStiffestOnCollider : kStiffest) / sums.compliance;
+  if (link) {
+    double mobility = s->h * s->h * rigid_mobility(s, link, sums.point, normal);
+    sums.mobility += mobility;
+    sums.compliance += mobility / PAIR_OVER_INERTIA;
+  }
 
   // Several pairs usually share a vertex's load. A solid on a collider may put it all on one; light
   // cloth would be thrown off by a pair that stiff.

@@ -84,6 +84,9 @@ enum {
   kContactFields,
 };
 
+// A vertex's contact is at least this many times as stiff as the inertia of its lighter side.
+#define CONTACT_OVER_INERTIA 1000.f
+
 // Floats of a Hessian record that are kept together; the ninth is apart.
 enum { kBlockHead = 8 };
 

@@ -2,6 +2,8 @@
 
 #include "tests/bodies.h"
 
+#include "tests/rig.h"
+
 #define TRAY "<geom type='box' size='.05 .05 .005' mass='.1'/>"
 #define ON_TRAY .mesh = BLOCK, .keys = "mass=.2;damping=.01", .body = "pos='0 0 .036'"
 
@@ -51,15 +53,36 @@ Test(bodies, pins_load_their_carrier_and_stay_on_it) {
   EXPECT_NEAR(vertex(sim, 0).z - sim.d->qpos[0], 0.07, 1e-8);
 }
 
+static Sim bead_on_pad(const char* shape, D3 pos, const char* option) {
+  return LOAD(.mesh = BLOCK, .keys = "mass=1;damping=.01", .body = "pos='0 0 .031'",
+              .option = option,
+              .world = text(FLOOR "<body pos='%g %g %g'><freejoint/><geom %s mass='.001'/></body>",
+                            pos.x, pos.y, pos.z, shape));
+}
+
 Test(bodies, a_bead_of_one_gram_rests_on_a_pad_of_one_kilogram) {
-  Sim sim = LOAD(.mesh = BLOCK, .keys = "mass=1;damping=.01", .body = "pos='0 0 .031'",
-                 .world = FLOOR
-                 "<body pos='0 0 .1'><freejoint/>"
-                 "<geom type='box' size='.012 .012 .002' mass='.001'/></body>");
+  Sim sim = bead_on_pad("type='box' size='.012 .012 .002'", (D3){0, 0, 0.1}, NULL);
   run(sim, 0.6);
   EXPECT_NEAR(sim.d->qpos[2], 0.063, 1e-3);
   cr_expect_lt(mju_norm3(sim.d->qvel), 1e-3);
   cr_expect(healthy(sim));
+}
+
+Test(bodies, a_bead_gains_no_energy_wherever_it_lands) {
+  const char* shapes[] = {"type='box' size='.012 .012 .002'", "size='.005'",
+                          "type='capsule' size='.003 .01' euler='90 0 0'"};
+  uint64_t seed = 5;
+  for (int trial = 0; trial < 9; trial++) {
+    D3 pos = d3_step((D3){0, 0, 0.1}, noise3(&seed), 0.01);
+    Sim sim = bead_on_pad(shapes[trial % 3], pos, text("timestep='%g'", 0.01 / (1 << trial / 3)));
+    sim.m->opt.enableflags |= mjENBL_ENERGY;
+    while (sim.d->time < 0.3) {
+      run(sim, sim.m->opt.timestep);
+      cr_assert_leq(sim.d->qpos[2] + sim.d->energy[1] / (0.001 * GRAVITY), pos.z, "trial %d",
+                    trial);
+    }
+    cr_expect(healthy(sim), "trial %d: %s", trial, last_warning);
+  }
 }
 
 Test(bodies, a_sheet_of_thirty_grams_bears_ten_kilograms) {

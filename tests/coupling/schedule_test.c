@@ -25,11 +25,15 @@ static void run_to_trip(Sim sim, Sim before) {
 }
 
 Test(schedule, a_calm_scene_takes_whole_steps_and_no_reruns) {
-  Sim sim = hammock(0.05, 0.031, COARSE, "");
+  Sim sim = LOAD(.mesh = BLOCK, .body = "pos='0 0 .031'", .option = COARSE,
+                 .world = FLOOR
+                 "<body pos='0 0 .072'><freejoint/><geom type='box' size='.04 .04 .01' "
+                 "mass='.2'/></body>");
   for (int step = 0; step < 100; step++) {
     mj_step(sim.m, sim.d);
     cr_assert(stats_of(sim).exchange == 0.01 || step < 20);
   }
+  cr_expect_gt(sim.d->qpos[2], 0.07);
   cr_expect_eq(escalations(sim), 0);
 }
 
@@ -131,8 +135,11 @@ Test(schedule, an_overflow_is_no_escalation_and_changes_no_bit_even_inside_a_rer
 
 // With a threshold of zero, any load on the ball trips, at every level.
 static Sim touchy(double jump) {
-  return hammock(0.1, 0.031, COARSE,
-                 with(with(with(blind(), "jump", jump), "finest", 5), "watchdog", 0.1));
+  Sim sim = hammock(0.1, 0.031, COARSE,
+                    with(with(with(blind(), "jump", 1e9), "finest", 5), "watchdog", 0.1));
+  run(sim, 0.05);
+  set_option(sim, "jump", jump);
+  return sim;
 }
 
 Test(schedule, a_first_escalation_leaves_the_clock_alone_and_a_second_raises_a_floor) {

@@ -163,7 +163,7 @@ Test(surfaces, irregular_sheets_that_are_dropped_and_crumpled_never_cross) {
     Sim sim = LOAD(.mesh = irregular(&seed), .body = poses[0], .keys = "bend=1e-6",
                    .world = text(FLOOR "%s%s", walls, other));
     cr_expect_eq(run_watching(sim, 0.3), 0);
-    for (int step = 1; step <= 200; step++) {
+    for (int step = 1; step <= 220; step++) {
       for (ptrdiff_t k = 0; k < 4; k++) {
         mju_rotVecQuat(sim.d->mocap_pos + 3 * k, (double[]){0.0005 * step, 0, 0},
                        sim.d->mocap_quat + 4 * k);

@@ -134,7 +134,9 @@ KERNEL void update_contact(float* contact, V3 offset, V3 change, Lane inertia, C
 KERNEL Breach update_contacts(const VbdSolver* s, int i, V3 offset, V3 change, Lane inertia) {
   Breach breach = {zero3(), splat(0)};
   for (int row = s->contact_start[i / kPacket]; row < s->contact_start[i / kPacket + 1]; row++) {
-    update_contact(contact_of(s, row, i), offset, change, inertia, s->care, &breach);
+    float* contact = contact_of(s, row, i);
+    Lane lighter = least(inertia, get(contact, kContactStiffness) * (1 / CONTACT_OVER_INERTIA));
+    update_contact(contact, offset, change, lighter, s->care, &breach);
   }
   return breach;
 }
