@@ -9,6 +9,7 @@ Stepper stepper_make(Arena* arena, const mjModel* m) {
                    .end = snapshot_make(arena, m),
                    .middle = snapshot_make(arena, m),
                    .history = ARENA_NEW(arena, double, m->nhistory),
+                   .later_history = ARENA_NEW(arena, double, m->nhistory),
                    .timer = ARENA_NEW(arena, int, m->ntree)};
 }
 
@@ -35,7 +36,7 @@ void stepper_note_start(Stepper* stepper, const mjModel* m, const mjData* d) {
 
 bool stepper_note_end(Stepper* stepper, const mjModel* m, const mjData* d) {
   bool known = stepper->started && stepper->start.time + m->opt.timestep == d->time;
-  stepper->started = false;
+  stepper->started = stepper->inside = false;
   snapshot_take(&stepper->end, m, d);
   for (int tree = 0; tree < m->ntree; tree++) stepper->timer[tree] = d->tree_asleep[tree];
   return known;
@@ -65,8 +66,8 @@ static void integrate(const mjModel* m, mjData* d, double duration) {
 
 void stepper_step(Stepper* stepper, const mjModel* m, mjData* d, double duration) {
   // delayed controls are read at the period's start, from the history as it was then
-  double* history = d->history;
-  d->history = stepper->history;
+  mju_copy(stepper->later_history, d->history, (int)m->nhistory);
+  mju_copy(d->history, stepper->history, (int)m->nhistory);
   d->time = stepper->start.time;
   stepper->inside = true;
   mj_fwdPosition(m, d);
@@ -74,7 +75,7 @@ void stepper_step(Stepper* stepper, const mjModel* m, mjData* d, double duration
   mj_fwdActuation(m, d);
   mj_fwdAcceleration(m, d);
   mj_fwdConstraint(m, d);
-  d->history = history;
+  mju_copy(d->history, stepper->later_history, (int)m->nhistory);
 
   // only whole steps count towards sleep
   const int wide_awake = -(1 + mjMINAWAKE);

@@ -23,6 +23,7 @@ typedef struct {
   Snapshot end;     // as MuJoCo's own step left it
   Snapshot middle;  // of an exchange that is iterated
   double* history;  // at the start                         (nhistory x 1)
+  double* later_history;  // at the end (nhistory x 1)
   int* timer;       // of sleep, at the end                 (ntree x 1)
 } Stepper;
 

@@ -76,6 +76,9 @@ static void on_compute(const mjModel* m, mjData* d, int instance, int capability
   if (instance != leader_of(m)) return;
   bool passive = capability == mjPLUGIN_PASSIVE;
   Cache* cache = passive || !loads_are_applied(m) ? publish(m, d, instance) : cache_of(d, instance);
+
+  // parts have no sensors' stage, so a callback must have jumped out of one
+  if (cache && !passive) cache->stepper.inside = false;
   if (cache && cache->valid && (!passive || m->opt.disableflags & mjDSBL_SENSOR))
     stepper_note_start(&cache->stepper, m, d);
 
@@ -134,7 +137,7 @@ static void on_advance(const mjModel* m, mjData* d, int instance) {
 
   Options options = {0};
   Fault fault = {0};
-  if (!prepare(m, cache, &state, &options, &fault)) {
+  if (!prepare(m, cache, &state, &options, &fault) || !cache) {
     // a state of another layout is left as it is, so its warning needs a flag of its own
     bool ours = is_ours(&state);
     if (ours) health_raise(state.header, kCauseRefused, d->time);

@@ -188,10 +188,14 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   double wanted = kOverBurden * mover->burden / (s->h * s->h);
   double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
   if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
+  
+  // a fixed collider stiffens with its load, so that a mocap body cannot push cloth through it
+  if (!collider->mobile) stiffness = d_clamp(2 * held / escape, stiffness, kStiffest * ordinary);
   gap = d_max(gap, -freedom * escape) - given + d3_dot(plane.normal, coasted);
 
   // squeezed between two colliders, a multiplier would grow without end, and fling the vertex later
-  double most = (mover->burden > 0 ? kMostHeld : 1) * ordinary * escape;
+  double most = (mover->burden > 0 ? kMostHeld * ordinary : stiffness) * escape;
+  contact[packed(0, 0, kContactDeep)] = deep;
   contact[packed(0, 0, kContactSqueezed)] = deep && held > stiffness * escape;
   if (held > most) force = d3_scale(force, most / held);
   held = d3_dot(force, normal);
@@ -240,8 +244,10 @@ static int trace_collider(const VbdSolver* s, const Mover* mover, int k, Path* p
   double margin = path->distance + path->slack;
   if (!overlaps(placed, path->start, path->end, (D3){margin, margin, margin})) return 0;
 
+  path->friction = touch_of(s, mover->part, k)->friction;
   path->nhint = 0;
-  for (ptrdiff_t j = 0; j < kVbdSlots && !shape_is_convex(&collider->shape); j++) {
+  bool hinted = collider->mobile || !shape_is_convex(&collider->shape);
+  for (ptrdiff_t j = 0; j < kVbdSlots && hinted; j++) {
     if (mover->slot[j * kVbdSlotSize] != collider->key) continue;
     D3 pushed =
         d3_add(placed->from.origin, d3_unit(d3_load(mover->slot + j * kVbdSlotSize + 1, 0)));

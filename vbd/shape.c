@@ -243,6 +243,31 @@ static Nearest field_nearest(const VbdShape* shape, D3 p, double reach) {
 
 //---------------------------------- any shape -----------------------------------------------------
 
+Nearest shape_exit(const VbdShape* shape, const Plane* faces, D3 point, D3 way, double cosine) {
+  const double* size = shape->size;
+  Plane sides[6];
+  int count = 0;
+  if (shape->type == kVbdBox) {
+    for (; count < 6; count++) {
+      double normal[3] = {0};
+      normal[count / 2] = count % 2 ? -1 : 1;
+      sides[count] = (Plane){d3_load(normal, 0), size[count / 2]};
+    }
+  } else if (shape->type == kVbdCylinder) {
+    sides[count++] = (Plane){{0, 0, 1}, size[1]};
+    sides[count++] = (Plane){{0, 0, -1}, size[1]};
+    sides[count++] = (Plane){d3_unit((D3){point.x, point.y, 0}), size[0]};
+  }
+  bool hull = shape->type == kVbdHull;
+  Nearest best = {.distance = -INFINITY};
+  for (int k = 0; k < (hull ? shape->nface : count); k++) {
+    Plane side = hull ? faces[k] : sides[k];
+    if (d3_dot(side.normal, way) >= cosine)
+      best = further(best, (Nearest){d3_dot(side.normal, point) - side.offset, side.normal});
+  }
+  return best;
+}
+
 Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach) {
   const double* size = shape->size;
   switch (shape->type) {

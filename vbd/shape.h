@@ -27,6 +27,10 @@ static inline Plane plane_at(D3 point, Nearest nearest) {
 // A convex shape always lies behind the plane that the result describes. `faces` are a hull's.
 Nearest shape_nearest(const VbdShape* shape, const Plane* faces, D3 point, double reach);
 
+// The nearest flat whose normal has at least this cosine with `way`, for a point that is inside a
+// box, a cylinder or a hull. The distance is -INFINITY if there is none.
+Nearest shape_exit(const VbdShape* shape, const Plane* faces, D3 point, D3 way, double cosine);
+
 // The vector to a point from the nearest point of a triangle, which may be degenerate.
 D3 from_triangle(const D3* corner, D3 p);
 

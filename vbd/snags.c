@@ -145,6 +145,13 @@ static bool is_inside(D3 weight) {
   return d_min(weight.x, d_min(weight.y, weight.z)) > kRim;
 }
 
+// A shape that starts beside a triangle is further from it than from its plane.
+static double rim_distance(const Sweep* sweep, D3 weight) {
+  weight = d3_max(weight, (D3){0, 0, 0});
+  D3 rim = d3_scale(blend(sweep->start, weight), 1 / (weight.x + weight.y + weight.z));
+  return shape_nearest(sweep->shape, sweep->faces, rim, 2 * sweep->distance).distance;
+}
+
 static Snag snag_face(Sweep* sweep) {
   if (sweep->shape->type == kVbdField) {
     sweep->tip = shape_approach(sweep->shape, NULL, sweep->start, 0).foot;
@@ -156,8 +163,8 @@ static Snag snag_face(Sweep* sweep) {
   D3 area =
       d3_cross(d3_sub(sweep->start[1], sweep->start[0]), d3_sub(sweep->start[2], sweep->start[0]));
   double side = d3_dot(area, d3_sub(sweep->start[0], tip_of(sweep, area))) > 0 ? 1 : -1;
-  double start = face_closest(sweep, 0, side).end,
-         floor = HIT_FRACTION * d_min(start, sweep->distance);
+  Snag first = face_closest(sweep, 0, side);
+  double start = first.end, floor = HIT_FRACTION * d_min(start, sweep->distance);
   if (start < 0.01 * sweep->distance) return (Snag){.kind = kFar};
   Snag snag = face_closest(sweep, 1, side);
   bool hit = snag.end < floor;
@@ -167,7 +174,7 @@ static Snag snag_face(Sweep* sweep) {
   }
   bool near = snag.end < PAIR_REACH * sweep->distance && is_inside(snag.weight);
   snag.kind = !near ? kFar : hit ? kHit : kNear;
-  snag.start = start;
+  snag.start = near && !is_inside(first.weight) ? d_max(start, rim_distance(sweep, first.weight)) : start;
   return snag;
 }
 

@@ -24,6 +24,18 @@ static void graze(const VbdShape* shape, const Plane* faces, const Path* path, d
   *plane = plane_at(point, nearest);
 }
 
+// A vertex that was forced inside leaves the way it came, and not by a side that is now nearer.
+static bool retreat(const VbdShape* shape, const Plane* faces, const Path* path, Plane* plane) {
+  if (path->nhint == 0) return false;
+
+  // friction turns a push only so far from its normal
+  double cosine = 0.9 / sqrt(1 + path->friction * path->friction);
+  Nearest exit = shape_exit(shape, faces, path->start, path->hint[0], cosine);
+  if (exit.distance == -INFINITY) return false;
+  *plane = plane_at(path->start, exit);
+  return true;
+}
+
 // Advances to the tangent plane again and again. That ends at the first touch, or at a plane that
 // the whole path clears, so a vertex neither tunnels nor catches on a plane beyond the shape.
 static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* path, Plane* plane) {
@@ -32,6 +44,7 @@ static int trace_convex(const VbdShape* shape, const Plane* faces, const Path* p
   for (int sample = 0; sample < kMostSamples; sample++) {
     Nearest nearest = shape_nearest(shape, faces, point, reach);
     double gap = nearest.distance - path->distance;
+    if (sample == 0 && nearest.distance < 0 && retreat(shape, faces, path, plane)) return 1;
     *plane = plane_at(point, nearest);
     end_gap = d3_dot(plane->normal, path->end) - plane->offset - path->distance;
     if (end_gap >= 0 || gap < touching(path)) break;

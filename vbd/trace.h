@@ -13,6 +13,7 @@ typedef struct {
   D3 start, end;
   double distance;  // to keep from the surface
   double slack;     // how far from `end` the vertex may turn out to stop
+  double friction;
   int nhint;
   D3 hint[kVbdSlots];  // directions in which the collider last pushed the vertex
 } Path;

@@ -117,6 +117,10 @@ static void remember_contacts(const VbdSolver* s, int i, double* slot, VbdReport
     D3 force = field_load(contact, kContactLawful);
     tally->contacts += d3_dot(force, force) > 0 && !is_pinned(s, i);
     tally->squeezed |= contact[packed(0, 0, kContactSqueezed)] != 0;
+
+    // a trace of force keeps the way out in mind while the collider draws back
+    if (contact[packed(0, 0, kContactDeep)] != 0)
+      force = d3_step(force, field_load(contact, kContactNormal), 1e-15);
     int source = (int)contact[packed(0, 0, kContactSource)];
     remember(slot, source > 0 ? s->exchange->collider[source - 1].key : kTieKey, force);
   }
