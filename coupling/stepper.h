@@ -17,14 +17,14 @@ typedef struct {
 } Snapshot;
 
 typedef struct {
-  bool started;     // `start` is of a step that has not ended
-  bool inside;      // a part is being run
-  Snapshot start;   // of the period
-  Snapshot end;     // as MuJoCo's own step left it
-  Snapshot middle;  // of an exchange that is iterated
-  double* history;  // at the start                         (nhistory x 1)
+  bool started;           // `start` is of a step that has not ended
+  bool inside;            // a part is being run
+  Snapshot start;         // of the period
+  Snapshot end;           // as MuJoCo's own step left it
+  Snapshot middle;        // of an exchange that is iterated
+  double* history;        // at the start                         (nhistory x 1)
   double* later_history;  // at the end (nhistory x 1)
-  int* timer;       // of sleep, at the end                 (ntree x 1)
+  int* timer;             // of sleep, at the end                 (ntree x 1)
 } Stepper;
 
 Stepper stepper_make(Arena* arena, const mjModel* m);

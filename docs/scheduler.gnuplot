@@ -4,7 +4,7 @@ set output "docs/scheduler.png"
 set datafile separator ","
 set multiplot layout 3, 1 margins 0.1, 0.98, 0.09, 0.97 spacing 0, 0.04
 set grid
-set key right bottom
+set key right bottom box opaque
 set format x ""
 
 set logscale y 2

@@ -8,9 +8,9 @@
 #include "vbd/solver.h"
 #include "vbd/trace.h"
 
-// A vertex that starts too deep leaves at this speed, m/s, so an overlap adds little energy. Inside
-// a collider it stops at this strain, or neighbours that leave by opposite sides would make a bow.
-static const double kEscapeSpeed = 0.1, kEscapeStrain = 0.1;
+// A vertex stops leaving a collider at this strain, or neighbours that leave by opposite sides
+// would make a bow.
+static const double kEscapeStrain = 0.1;
 
 // A contact's stiffness has this multiple of its vertex's elastic stiffness.
 static const double kOverElastic = 3;
@@ -167,7 +167,7 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   // how the vertex would move against the collider if it coasted
   D3 coasted = d3_sub(frame_to_local(frame, d3_add(mover->start, mover->coast)), path->start);
   D3 belt = d3_add(d3_load(collider->belt, 0), d3_cross(d3_load(collider->belt, 1), path->start));
-  double escape = kEscapeSpeed * s->h;
+  double escape = ESCAPE_SPEED * s->h;
   double gap = d3_dot(plane.normal, path->start) - plane.offset -
                path->distance * (1 + kWaviness * wave_of(s, mover) * normal.z);
   D3 force = claim_force(mover, collider->key, normal);
@@ -188,7 +188,7 @@ static void write_contact(const VbdSolver* s, Mover* mover, int k, const Path* p
   double wanted = kOverBurden * mover->burden / (s->h * s->h);
   double stiffness = d_clamp(wanted, ordinary, kStiffest * ordinary);
   if (gap < 0 && wanted > stiffness) gap *= stiffness / wanted;
-  
+
   // a fixed collider stiffens with its load, so that a mocap body cannot push cloth through it
   if (!collider->mobile) stiffness = d_clamp(2 * held / escape, stiffness, kStiffest * ordinary);
   gap = d_max(gap, -freedom * escape) - given + d3_dot(plane.normal, coasted);

@@ -56,7 +56,7 @@ void finds_offer(VbdSolver* s, Harvest* harvest, Find* find) {
     sieve->fresh++;
     sieve->bin[bin]++;
     if (bin > sieve->cut || (bin == sieve->cut && sieve->quota-- <= 0)) return;
-    harvest->broken |= find->hit || find->end < (1 - PAIR_SINK) * aim_of(find);
+    harvest->broken |= find->hit || find->end < (1 - PAIR_SINK) * aim_of(find, s->h);
   } else {
     harvest->broken |= find->hit && !is_yielding(find, list, find->before);
   }

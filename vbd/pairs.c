@@ -85,7 +85,7 @@ static void write_pair(const VbdSolver* s, const Find* find, PairList* list) {
   Sums sums = write_corners(s, find, list, j);
   float* contact = list->contact + packed(j, kContactFields, 0);
   D3 normal = d3_floats(find->normal);
-  double aim = aim_of(find), sink = PAIR_SINK * aim, pressed = d3_dot(sums.force, normal);
+  double aim = aim_of(find, s->h), sink = PAIR_SINK * aim, pressed = d3_dot(sums.force, normal);
   const VbdLink* link = collider ? s->exchange->collider[key.couple.a].link : NULL;
   double stiffest = (collider && !link ? kStiffestOnCollider : kStiffest) / sums.compliance;
   if (link) {

@@ -32,6 +32,9 @@ typedef enum {
 // The least stiffness of a pair, over its inertia.
 #define PAIR_OVER_INERTIA 8.f
 
+// What starts too deep in a collider leaves at this speed, m/s, so an overlap adds little energy.
+#define ESCAPE_SPEED 0.1
+
 // Fields of a candidate: what the last test found.
 enum {
   kFoundKind,        // one of the following three
@@ -119,8 +122,12 @@ typedef struct {
 } Pairs;
 
 // The distance that a pair aims for. One that starts too close opens a little in each substep.
-static inline double aim_of(const Find* find) {
-  return d_min(find->distance, (1 + 2.5 * PAIR_SINK) * find->start);
+// On a collider it regains more, or a face that rocks under a load would sink a little each time.
+static inline double aim_of(const Find* find, double h) {
+  double gain = 2.5 * PAIR_SINK * find->start;
+  if (find->key.family == kCollider)
+    gain = d_max(gain, d_min(2.5 * PAIR_SINK * find->distance, ESCAPE_SPEED * h));
+  return d_min(find->distance, find->start + gain);
 }
 
 // The record of a corner of pair `i`; the first packet of records stays zero.

@@ -174,7 +174,8 @@ static Snag snag_face(Sweep* sweep) {
   }
   bool near = snag.end < PAIR_REACH * sweep->distance && is_inside(snag.weight);
   snag.kind = !near ? kFar : hit ? kHit : kNear;
-  snag.start = near && !is_inside(first.weight) ? d_max(start, rim_distance(sweep, first.weight)) : start;
+  snag.start =
+      near && !is_inside(first.weight) ? d_max(start, rim_distance(sweep, first.weight)) : start;
   return snag;
 }
 

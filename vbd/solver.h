@@ -78,7 +78,7 @@ enum {
   kContactPile,         // how far the cloth can be compressed, m
   kContactSoft,         // the load that compresses it half way, N
   kContactLimit,        // on the friction force, N
-  kContactDeep,  // 1 if its vertex is well within the distance to keep
+  kContactDeep,         // 1 if its vertex is well within the distance to keep
   kContactSqueezed,     // 1 if it is deep and has failed to push its vertex out
   kContactFriction,     // negative in a tie, which holds in every direction
   kContactSource,       // 1 + its collider; in a tie, -1 - its deformable

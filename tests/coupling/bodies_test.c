@@ -85,6 +85,17 @@ Test(bodies, a_bead_gains_no_energy_wherever_it_lands) {
   }
 }
 
+Test(bodies, a_heavy_ball_that_rocks_on_large_faces_does_not_work_its_way_through) {
+  for (int k = 1; k <= 4; k++) {
+    Sim sim = LOAD(.mesh = "type='grid' dim='2' count='8 8 1' spacing='.04 .04 .04'",
+                   .keys = "mass=.03;" HEM, .option = "timestep='.005'",
+                   .world = text(
+                       "<body pos='.01 0 .06'><freejoint/><geom size='.05' mass='%d'/></body>", k));
+    run(sim, 0.7);
+    cr_expect(healthy(sim), "%d kg: %s", k, last_warning);
+  }
+}
+
 Test(bodies, a_sheet_of_thirty_grams_bears_ten_kilograms) {
   Sim sim =
       LOAD(.keys = "mass=.03;stretch=5000;damping=.02;" HEM,
@@ -123,10 +134,14 @@ Test(bodies, a_strong_servo_stalls_on_cloth) {
   }
 }
 
+// The press passes right through the plate, and some vertices are nearer to its sides than its
+// sole.
 Test(bodies, cloth_is_still_there_when_a_mocap_press_has_closed_past_it) {
-  Sim sim = LOAD(.body = "pos='0 0 .001'",
-                 .world = TABLE
-                 "<body mocap='true' pos='0 0 .026'><geom type='box' size='.1 .1 .02'/></body>");
+  Sim sim =
+      LOAD(.body = "pos='0 0 .001'",
+           .world =
+               "<geom type='box' size='.1 .1 .001' pos='0 0 -.001' friction='.4'/>"
+               "<body mocap='true' pos='0 0 .026'><geom type='box' size='.032 .032 .02'/></body>");
   for (int step = 0; step < 200; step++) {
     sim.d->mocap_pos[2] += step < 100 ? -1e-4 : 1e-4;
     mj_step(sim.m, sim.d);

@@ -86,7 +86,7 @@ Test(buffers, past_the_cap_keep_the_contacts_that_are_closest) {
                  0.003 + 1e-4 * k);
   }
   Sim sim = LOAD(.body = "pos='0 0 .001'", .world = text("%s" FLOOR, walls),
-                 .extra = numeric_option("memory", 0.012));
+                 .extra = numeric_option("memory", 0.0125));
   run(sim, 0.1);
   EXPECT_NEAR(lowest(sim), 0.001, 1e-6);
   cr_expect_eq(health_of(sim).flags, 1U << MJVBD_LOST);

@@ -1,6 +1,6 @@
 // The clock, the rules that trip a period, and the ladder in a running world.
 
-#include <string.h>
+#include <setjmp.h>
 
 #include "tests/bodies.h"
 
@@ -228,6 +228,28 @@ Test(schedule, controllers_and_delays_see_one_step_however_it_is_divided) {
   cr_assert_gt(whole.d->sensordata[0], 0);
   EXPECT_NEAR(divided.d->qvel[6], whole.d->qvel[6], 1e-12);
   EXPECT_NEAR(divided.d->sensordata[0], whole.d->sensordata[0], 1e-12);
+}
+
+static jmp_buf escape;
+
+// As Python's bindings do when a callback raises.
+static void jump_out_of_a_part(const mjModel* m, mjData* d) {
+  (void)m;
+  (void)d;
+  if (++passives == 3) longjmp(escape, 1);
+}
+
+Test(schedule, a_reset_cures_a_callback_that_jumped_out_of_a_divided_period) {
+  const Sim sim = hammock_and_cart(2), fresh = another(sim);
+  mjcb_passive = jump_out_of_a_part;
+  if (!setjmp(escape)) {
+    mj_step(sim.m, sim.d);
+    cr_assert_fail("the period was not divided");
+  }
+  mj_resetData(sim.m, sim.d);
+  run(sim, 0.1);
+  run(fresh, 0.1);
+  cr_expect(same_state(sim, fresh) && same_motion(sim, fresh));
 }
 
 Test(schedule, a_run_on_the_ladder_continues_from_a_saved_state) {

@@ -176,6 +176,15 @@ Test(surfaces, irregular_sheets_that_are_dropped_and_crumpled_never_cross) {
   }
 }
 
+Test(surfaces, sheets_of_no_radius_stay_apart) {
+  Sim sim =
+      LOAD(.body = "pos='0 0 .01'", .world = text(FLOOR "%s", twin(0, SHEET, "pos='0 0 .05'")));
+  sim.m->flex_radius[0] = sim.m->flex_radius[1] = 0;
+  cr_expect_eq(run_watching(sim, 0.3), 0);
+  for (int v = 0; v < 64; v++) cr_expect_gt(vertex(sim, v).z, vertex(sim, 64 + v).z);
+  cr_expect_neq(health_of(sim).level, MJVBD_INVALID);
+}
+
 Test(surfaces, sheets_that_start_crossed_are_named_and_stay_slow) {
   Sim sim =
       LOAD(.world = twin(0, SHEET, "pos='.003 .004 .001' euler='50 0 10'"), .option = WEIGHTLESS);
