@@ -19,6 +19,7 @@ typedef struct {
   const char* config;
   const char* flex;  // the same material for MuJoCo, and its solver's settings
   const char* solver;
+  double flex_step;  // 0 for mjvbd's step, under the discrete integrator
 } Scene;
 
 static const Scene kScenes[] = {
@@ -28,14 +29,22 @@ static const Scene kScenes[] = {
      "<config key='damping' value='0'/><config key='selfcontact' value='false'/>",
      "<elasticity young='6.77e6' thickness='1.478e-4' poisson='.3' elastic2d='both'/>"
      "<contact contype='0' conaffinity='0'/>",
-     "iterations='1000' tolerance='1e-4'"},
+     "iterations='1000' tolerance='1e-4'", 0},
     {"block", "<geom type='plane' size='1 1 .1' friction='.5' solref='.0025 1'/>",
      "dim='3' count='10 10 10' spacing='.011111 .011111 .011111' mass='1'", 0, "mjvbd.solid",
      "<config key='young' value='1e5'/><config key='poisson' value='.45'/>"
      "<config key='damping' value='.001'/>",
      "<elasticity young='1e5' poisson='.45' damping='.001'/>"
      "<contact selfcollide='none' friction='.5' solref='.0025 1'/>",
-     "tolerance='1e-6'"},
+     "tolerance='1e-6'", 0},
+    {"drape",
+     "<geom type='plane' size='1 1 .1' pos='0 0 -.25' friction='.5' solref='.001 1'/>"
+     "<geom size='.1' pos='0 0 -.05' friction='.5' solref='.001 1'/>",
+     "dim='2' count='32 32 1' spacing='.016129 .016129 .016129' mass='.0833'", 0, "mjvbd.cloth",
+     "<config key='mass' value='.0833'/><config key='damping' value='0'/>",
+     "<edge equality='true' solref='.001 1' solimp='.99 .999 .0001'/>"
+     "<contact selfcollide='auto' friction='.5' solref='.001 1'/>",
+     "tolerance='1e-6'", 0.0005},
 };
 
 static double now(void) {
@@ -85,11 +94,13 @@ static double flex_cost(const Scene* scene, const char* pins) {
   char xml[kXmlSize];
   bool pinned = scene->npin > 0;
   snprintf(xml, sizeof(xml),
-           "<mujoco><size memory='1G'/><option timestep='.00125' solver='CG' integrator='%s' %s/>"
+           "<mujoco><size memory='1G'/><option timestep='%g' solver='CG' integrator='%s' %s/>"
            "<worldbody>%s<flexcomp name='a' type='grid' pos='0 0 .1' %s radius='.001'>%s%s%s%s"
            "</flexcomp></worldbody></mujoco>",
-           mj_version() >= 4000000 ? "discrete" : "implicitfast", scene->solver, scene->world,
-           scene->mesh, scene->flex, pinned ? "<pin id='" : "", pins, pinned ? "'/>" : "");
+           scene->flex_step > 0 ? scene->flex_step : 0.00125,
+           mj_version() >= 4000000 && scene->flex_step == 0 ? "discrete" : "implicitfast",
+           scene->solver, scene->world, scene->mesh, scene->flex, pinned ? "<pin id='" : "", pins,
+           pinned ? "'/>" : "");
   return cost_of(xml);
 }
 

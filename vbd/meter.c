@@ -7,7 +7,7 @@
 #include "vbd/solver.h"
 
 // Substeps between counts of intersections when nothing is in doubt.
-enum { kAudit = 50 };
+enum { kAudit = 128 };
 
 // In mean edges: the most clearance that is looked for, and a gap too small to have a side.
 static const double kWidest = 0.5, kTouching = 2e-4;
