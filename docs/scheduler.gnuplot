@@ -13,6 +13,7 @@ set ylabel "dt_x, ms" noenhanced
 plot "trace.csv" using "time":(1e3 * column("dt_x")) with fsteps lw 2 lc "#1f6f8b" notitle, \
   "" using "time":(column("refined") > 0 ? 1e3 * column("dt_x") : NaN) pt 7 lc "#d1495b" title "refined"
 
+unset key
 unset logscale y
 set yrange [0:1.2]
 set ylabel "drift"

@@ -34,6 +34,7 @@
     <geom name="table" type="box" size=".36 .25 .05" pos=".28 0 .05" friction="0.5"
           rgba=".72 .58 .42 1"/>
     <geom type="cylinder" size=".04 .08" pos="0 0 .18" material="metal"/>
+    <geom size=".04" pos="0 0 .285" material="metal" contype="0" conaffinity="0"/>
     <body name="towel" pos=".38 0 .101">
       <flexcomp name="towel" type="grid" dim="2" count="24 24 1" spacing=".013 .013 .013"
                 radius="0.001" rigid="true" material="stripes">
