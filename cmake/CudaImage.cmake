@@ -17,8 +17,12 @@ else()
   endforeach()
 endif()
 list(GET architectures 0 oldest)
-list(TRANSFORM architectures PREPEND sm_)
-list(JOIN architectures "," code)
+set(targets "-gencode=arch=compute_${oldest},code=compute_${oldest}")
+
+# Each is assembled from its own PTX: from sm_80's, sm_120 spills registers.
+foreach(architecture ${architectures})
+  list(APPEND targets "-gencode=arch=compute_${architecture},code=sm_${architecture}")
+endforeach()
 
 # The arithmetic must be the CPU's. Warning 2361 is of conversions that C allows in an initializer.
 set(flags -std=c++20 --fmad=false --ftz=false --prec-div=true --prec-sqrt=true -diag-suppress=2361)
@@ -31,7 +35,7 @@ foreach(kernel Inner Serve)
   string(TOLOWER ${kernel} name)
   execute_process(
     COMMAND "${NVCC}" ${flags} "-I${SOURCE_DIR}" -fatbin -Xfatbin=-compress-all -Xptxas=-v
-            --threads=0 "-gencode=arch=compute_${oldest},code=[${code},compute_${oldest}]"
+            --threads=0 ${targets}
             -o "${folder}/${name}.fatbin" "${SOURCE_DIR}/vbd/device/${name}.cu"
     RESULT_VARIABLE failed OUTPUT_VARIABLE report ERROR_VARIABLE report)
   file(WRITE "${folder}/${name}.txt" "${report}")

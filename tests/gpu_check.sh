@@ -73,6 +73,7 @@ stage peers 280 python3 'python3 gpu_peers.py'
 stage batches 200 bash 'bin/test_plugin_batch --jobs 4 --timeout 150'
 stage contact 280 bash 'physics buffers contact impacts meter surfaces'
 stage physics 280 bash 'physics air bodies elasticity motion schedule'
+stage initcheck 200 compute-sanitizer 'sanitize initcheck'
 
 [ $ran -gt 0 ] || { echo "There is no stage called $*" && exit 2; }
 echo "The results are in $results"

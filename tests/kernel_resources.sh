@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: kernel_resources.sh FOLDER
 # Prints what the kernels take, from the assembler's reports in FOLDER. Fails if any spills a
-# register, or if the inner kernel has too many, or too few warps on sm_90. The one exception is the
-# outer kernel for sm_120, which spills 64 bytes and may not spill more.
+# register, or if the inner kernel has too many, or too few warps on sm_90.
 set -euo pipefail
 
 awk '
@@ -38,7 +37,7 @@ awk '
       occupancy = row ~ /sm_90/ ? 100 * blocks * threads / 2048 : 0
       printf "| %s | %d | %d | %d | %d | %s |\n", row, registers[row], spills[row], stack[row],
         shared[row], occupancy ? occupancy " %" : ""
-      failed += spills[row] > (row ~ /serve.*sm_120/ ? 64 : 0)
+      failed += spills[row] > 0
       failed += inner && (registers[row] > 96 || occupancy && occupancy < 33)
     }
     if (count == 0 || failed) print "The kernels take more than they may" > "/dev/stderr"
