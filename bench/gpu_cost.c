@@ -12,20 +12,15 @@
 
 #include "bench/scenes.h"
 #include "tests/emulator/emulator.h"
+#include "vbd/device/launch.h"
 
 // An H100 SXM, by its data sheet. The times after that are assumptions.
-enum { kProcessors = 132, kInnerBlocks = 3, kServeWarps = 8, kGoalWorlds = 1024 };
+enum { kProcessors = 132, kServeWarps = 8, kGoalWorlds = 1024 };
 static const double kClock = 1.7e9, kBandwidth = 3.35e12, kAccessesPerCycle = 32;
 static const double kCyclesPerAccess = 30, kMissRate = 0.25;
 static const double kStageTime = 0.1e-6, kBarrierTime = 1.5e-6, kLaunchTime = 2.5e-6;
 
 static Emulator* emulator;
-
-static void require(bool good, const char* problem) {
-  if (good) return;
-  fprintf(stderr, "%s\n", problem);
-  exit(EXIT_FAILURE);
-}
 
 static mjSpec* parse(const char* folder, const char* name) {
   char path[4096], error[1024];

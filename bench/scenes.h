@@ -4,6 +4,10 @@
 #ifndef MJVBD_BENCH_SCENES_H_
 #define MJVBD_BENCH_SCENES_H_
 
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "plugin/mjvbd.h"
 
 mjModel* scene_from_text(const char* xml);
@@ -19,5 +23,12 @@ mjModel* scene_garment(int around);
 
 // A clock, s.
 double seconds_on(int clock);
+
+// Ends the benchmark otherwise.
+static inline void require(bool good, const char* problem) {
+  if (good) return;
+  fprintf(stderr, "%s\n", problem);
+  exit(EXIT_FAILURE);
+}
 
 #endif  // MJVBD_BENCH_SCENES_H_

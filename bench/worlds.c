@@ -16,12 +16,6 @@ typedef struct {
   int healthy, refined;  // worlds
 } Cost;
 
-static void require(bool good, const char* problem) {
-  if (good) return;
-  fprintf(stderr, "%s\n", problem);
-  exit(EXIT_FAILURE);
-}
-
 static mjvbdBatch* make_batch(const mjModel* m, int nworld, mjvbdBatchOptions options) {
   char error[1024];
   require(m, "a model did not load");

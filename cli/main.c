@@ -114,9 +114,7 @@ static ExitCode view_command(const Arguments* arguments) {
 }
 
 static ExitCode convert_command(const Arguments* arguments) {
-  TempFile temporary;
-  if (!temp_file_open(&temporary, arguments->out)) return kExitOutput;
-  temp_file_discard(&temporary);
+  if (!output_check(arguments->out)) return kExitOutput;
   mjvbdConversion conversion;
   if (mjvbd_convert_with(arguments->model, arguments->out, &arguments->conversion, &conversion)) {
     print_error("cannot convert '%s': %s", arguments->model, mjvbd_error());

@@ -100,9 +100,9 @@ bool series_open(Series* series, const char* path) {
   return true;
 }
 
-// A frame has its draft's name until the series is complete.
+// A frame has a temporary name until the series is complete.
 typedef struct {
-  char final[PATH_MAX], draft[PATH_MAX + 16];
+  char final[PATH_MAX], temporary[PATH_MAX + 16];
 } FramePath;
 
 static FramePath path_of(const Series* series, int frame) {
@@ -110,7 +110,7 @@ static FramePath path_of(const Series* series, int frame) {
   const char* list = series->temporary.path;
   snprintf(path.final, sizeof(path.final), "%.*s_%04d.vtu", (int)(strrchr(list, '.') - list), list,
            frame);
-  snprintf(path.draft, sizeof(path.draft), "%s.%d", path.final, (int)getpid());
+  snprintf(path.temporary, sizeof(path.temporary), "%s.%d", path.final, (int)getpid());
   return path;
 }
 
@@ -121,7 +121,7 @@ void series_add(Series* series, const mjModel* m, mjData* d) {
   const FramePath path = path_of(series, series->frames++);
   Frame frame;
   TempFile temporary;
-  series->failed = !read_frame(m, d, &frame) || !temp_file_open(&temporary, path.draft);
+  series->failed = !read_frame(m, d, &frame) || !temp_file_open(&temporary, path.temporary);
   if (!series->failed) {
     write_frame(temporary.file, &frame);
     list_frame(series->temporary.file, path.final, d->time);
@@ -135,9 +135,9 @@ bool series_finish(Series* series) {
   bool good = !series->failed && !interrupt_is_pending();
   for (int k = 0; k < series->frames; k++) {
     const FramePath path = path_of(series, k);
-    if (good && rename(path.draft, path.final))
+    if (good && rename(path.temporary, path.final))
       good = print_error("cannot write '%s': %s", path.final, strerror(errno));
-    if (!good) remove(path.draft);
+    if (!good) remove(path.temporary);
   }
   if (good) return temp_file_finish(&series->temporary);
   temp_file_discard(&series->temporary);

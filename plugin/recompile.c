@@ -30,8 +30,8 @@ static int successor(const Past* past, const mjModel* m, mjtObj type, int id) {
 }
 
 // The deformable that one has become, if it still has the same number of vertices, or -1.
-static int new_sensor_of(const Past* past, const mjModel* m, const mjvbdDeformable* old,
-                         mjvbdDeformable* now) {
+static int deformable_successor(const Past* past, const mjModel* m, const mjvbdDeformable* old,
+                                mjvbdDeformable* now) {
   const char* name = mj_id2name(past->m, mjOBJ_FLEX, old->flex);
   int flex = name ? mj_name2id(m, mjOBJ_FLEX, name) : old->flex;
   int id = mjvbd_is_deformable(m, flex) ? carrier_number(m, rigid_flex_body(m, flex)) : -1;
@@ -120,7 +120,7 @@ static bool carry(const Past* past, const Visit* visit) {
   for (int c = 0; c < count_carriers(past->m); c++) {
     mjvbdDeformable old, now;
     mjvbd_deformable(past->m, c, &old);
-    ptrdiff_t replacement = new_sensor_of(past, visit->m, &old, &now);
+    ptrdiff_t replacement = deformable_successor(past, visit->m, &old, &now);
     if (replacement < 0) continue;
     kept++;
     carry_vertices(past, visit, &old, now.first);

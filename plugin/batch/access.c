@@ -252,7 +252,7 @@ static void get_health(mjvbdBatch* batch, Member* member, int row, const void* a
   mjvbd_health(&member->variant->model, member->d, health);
 
   // the state has no such flag, so that it goes on elsewhere as if nothing had happened
-  if (!batch->device || !vbd_device_is_lost(batch->device)) return;
+  if (!batch_is_lost(batch)) return;
   health->level = MJVBD_INVALID;
   health->flags |= 1U << MJVBD_NO_DEVICE;
   health->first_time[MJVBD_NO_DEVICE] = member->d->time;

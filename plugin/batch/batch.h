@@ -61,6 +61,10 @@ static inline bool member_is_aborted(const Member* member) {
 // Writes why a call is refused, and is its status.
 #define REJECT(batch, ...) (refuse(&(batch)->fault, __VA_ARGS__), -1)
 
+static inline bool batch_is_lost(const mjvbdBatch* batch) {
+  return batch->device && vbd_device_is_lost(batch->device);
+}
+
 // Does something for the world in row `row` of a call.
 typedef void (*WorldTask)(mjvbdBatch* batch, Member* member, int row, const void* argument);
 

@@ -23,7 +23,7 @@ void checkpoint_restore(Member* member) {
 }
 
 bool checkpoint_recover(mjvbdBatch* batch) {
-  if (!batch->device || !vbd_device_is_lost(batch->device)) return false;
+  if (!batch_is_lost(batch)) return false;
   bool restored = false;
   for (Member* member = batch->member; member < batch->member + batch->info.nworld; member++) {
     World* world = member->cache.world;

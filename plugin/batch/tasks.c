@@ -145,6 +145,6 @@ int tasks_report(mjvbdBatch* batch, const int* worlds, int count) {
     member->failed = false;
   }
   if (checkpoint_recover(batch)) status = -1;
-  if (status && batch->device && vbd_device_is_lost(batch->device)) report_loss(batch);
+  if (status && batch_is_lost(batch)) report_loss(batch);
   return status;
 }

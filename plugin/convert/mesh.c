@@ -30,17 +30,22 @@ double mesh_median_edge(const Mesh* mesh) {
   return median;
 }
 
+static D3 triangle_normal(const Mesh* mesh, int e) {
+  const int* corner = corners_of(mesh, e);
+  return normal_of(mesh, corner[0], corner[1], corner[2]);
+}
+
+double mesh_area(const Mesh* mesh) {
+  double area = 0;
+  for (int e = 0; e < mesh->nelem; e++) area += d3_norm(triangle_normal(mesh, e)) / 2;
+  return area;
+}
+
 double mesh_volume_per_area(const Mesh* mesh) {
-  double volume = 0, area = 0;
-  for (int e = 0; e < mesh->nelem; e++) {
-    const int* corner = corners_of(mesh, e);
-    const D3 a = point_of(mesh, corner[0]);
-    const D3 normal =
-        d3_cross(d3_sub(point_of(mesh, corner[1]), a), d3_sub(point_of(mesh, corner[2]), a));
-    volume += d3_dot(a, normal) / 6;
-    area += d3_norm(normal) / 2;
-  }
-  return fabs(volume) / area;
+  double volume = 0;
+  for (int e = 0; e < mesh->nelem; e++)
+    volume += d3_dot(point_of(mesh, *corners_of(mesh, e)), triangle_normal(mesh, e)) / 6;
+  return fabs(volume) / mesh_area(mesh);
 }
 
 static void drop_elements(Mesh* mesh) {

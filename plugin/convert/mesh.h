@@ -35,11 +35,20 @@ static inline double distance_between(const Mesh* mesh, int a, int b) {
   return d3_norm(d3_sub(point_of(mesh, a), point_of(mesh, b)));
 }
 
+// Its length is twice the triangle's area.
+static inline D3 normal_of(const Mesh* mesh, int a, int b, int c) {
+  return d3_cross(d3_sub(point_of(mesh, b), point_of(mesh, a)),
+                  d3_sub(point_of(mesh, c), point_of(mesh, a)));
+}
+
 // Returns the length of the box's diagonal.
 double mesh_bounds(const Mesh* mesh, double low[3], double high[3]);
 
 // Returns 0 when memory runs out.
 double mesh_median_edge(const Mesh* mesh);
+
+// Of triangles.
+double mesh_area(const Mesh* mesh);
 
 // The volume within a closed surface, over its area.
 double mesh_volume_per_area(const Mesh* mesh);

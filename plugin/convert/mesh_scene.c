@@ -188,6 +188,13 @@ static int report_repairs(FILE* report, const Repairs* repairs, const Crossings*
   return kinds + (crossings->left > 0);
 }
 
+static void report_slivers(FILE* report, const Mesh* mesh) {
+  const int count = remesh_count_slivers(mesh);
+  if (count)
+    fprintf(report, "  %d slivers stay, since they give it its shape; %s would replace them\n",
+            count, mesh->dim == 2 ? "--edge" : "--fill");
+}
+
 static char* describe(const Mesh* mesh, const char* name, FILE* report, Fault* fault) {
   double low[3], high[3];
   const double size = mesh_bounds(mesh, low, high);
@@ -235,16 +242,15 @@ char* mesh_scene_make(Source* source, const mjvbdConvertOptions* options, FILE* 
       untangle_mesh(&mesh, radius_of(&mesh), &arena, &crossings, fault)) {
     xml = describe(&mesh, name, report, fault);
     result->converted = 1;
-    result->changes =
-        report_repairs(report, &repairs, &crossings) + (options->fill || options->edge != 0);
-    const int slivers = remesh_count_slivers(&mesh);
-    if (slivers && !options->fill && options->edge == 0)
-      fprintf(report, "  %d slivers stay, since they give it its shape; %s would replace them\n",
-              slivers, mesh.dim == 2 ? "--edge" : "--fill");
-    if (options->fill || options->edge != 0)
+    result->changes = report_repairs(report, &repairs, &crossings);
+    if (options->fill || options->edge != 0) {
+      result->changes++;
       fprintf(report, "  %s its %d vertices and %d elements, to a median edge of %.3g m\n",
               options->fill ? "filled" : "remeshed", read.nvert, read.nelem,
               mesh_median_edge(&mesh));
+    } else {
+      report_slivers(report, &mesh);
+    }
   }
   arena_free(&arena);
   return xml;

@@ -75,11 +75,6 @@ static int apex_of(const Mesh* mesh, int e, int a, int b) {
   return corners_of(mesh, e)[3 - corner_at(mesh, e, a) - corner_at(mesh, e, b)];
 }
 
-static D3 normal_of(const Mesh* mesh, int a, int b, int c) {
-  return d3_cross(d3_sub(point_of(mesh, b), point_of(mesh, a)),
-                  d3_sub(point_of(mesh, c), point_of(mesh, a)));
-}
-
 // Twice its area over its longest edge.
 static double height_of(const Mesh* mesh, int a, int b, int c) {
   return d3_norm(normal_of(mesh, a, b, c)) /
@@ -311,10 +306,11 @@ static Extremes extremes_of(const Mesh* mesh, int e) {
   for (int k = 1; k <= mesh->dim; k++) {
     for (int j = 0; j < k; j++) {
       const double length = distance_between(mesh, corner[j], corner[k]);
-      if (length < x.min)
-        x = (Extremes){{corner[j], corner[k]}, {x.longest[0], x.longest[1]}, length, x.max};
-      if (length > x.max)
-        x = (Extremes){{x.shortest[0], x.shortest[1]}, {corner[j], corner[k]}, x.min, length};
+      const int ends[2] = {corner[j], corner[k]};
+      if (length < x.min) memcpy(x.shortest, ends, sizeof(ends));
+      if (length > x.max) memcpy(x.longest, ends, sizeof(ends));
+      x.min = d_min(length, x.min);
+      x.max = d_max(length, x.max);
     }
   }
   return x;
@@ -448,12 +444,7 @@ static bool refine(Remesher* r, Arena* own) {
 
 bool remesh_cloth(Mesh* mesh, double edge, Arena* arena, Fault* fault) {
   enum { kRounds = 3 };
-  double area = 0;
-  for (int e = 0; e < mesh->nelem; e++)
-    area += d3_norm(normal_of(mesh, corners_of(mesh, e)[0], corners_of(mesh, e)[1],
-                              corners_of(mesh, e)[2])) /
-            2;
-  const double triangles = area / (sqrt(3) / 4 * edge * edge);
+  const double triangles = mesh_area(mesh) / (sqrt(3) / 4 * edge * edge);
   if (!mesh_check_size(triangles / 2, triangles, fault)) return false;
   Remesher r = {.mesh = mesh,
                 .target = edge,

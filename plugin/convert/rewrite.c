@@ -200,17 +200,17 @@ static bool prepare_spec(Job* job) {
 
 //---------------------------------- the text ------------------------------------------------------
 
-static void write_vertices(FILE* out, const Target* target, int nvert, int body) {
-  for (int v = 0, count = 0; v < nvert; v++) {
+static void write_vertices(FILE* out, const Target* target, int body) {
+  for (int v = 0, count = 0; v < target->mesh.nvert; v++) {
     if (target->mesh.vertbody[v] == body) fprintf(out, count++ ? " %d" : "%d", v);
   }
 }
 
-static void write_attachments(FILE* out, const mjModel* m, const Target* target, int nvert) {
+static void write_attachments(FILE* out, const mjModel* m, const Target* target) {
   fputs("<config key=\"pin\" value=\"", out);
-  write_vertices(out, target, nvert, target->parent);
+  write_vertices(out, target, target->parent);
   fputs("\"/><config key=\"attach\" value=\"", out);
-  for (int v = 0, clauses = 0; v < nvert; v++) {
+  for (int v = 0, clauses = 0; v < target->mesh.nvert; v++) {
     const int body = target->mesh.vertbody[v];
     if (body == kFree || body == target->parent) continue;
     int first = 0;
@@ -219,7 +219,7 @@ static void write_attachments(FILE* out, const mjModel* m, const Target* target,
     fputs(clauses++ ? "; " : "", out);
     xml_escape(out, name_of(m, mjOBJ_BODY, body));
     fputs(": ", out);
-    write_vertices(out, target, nvert, body);
+    write_vertices(out, target, body);
   }
   fputs("\"/>", out);
 }
@@ -250,7 +250,7 @@ static void write_instance(FILE* out, const Job* job, int f) {
   if (m->flex_conaffinity[f] != 1) write_number(out, "conaffinity", m->flex_conaffinity[f]);
   if (m->flex_selfcollide[f] == mjFLEXSELF_NONE || !(m->flex_contype[f] & m->flex_conaffinity[f]))
     fputs("<config key=\"selfcontact\" value=\"false\"/>", out);
-  write_attachments(out, m, target, target->mesh.nvert);
+  write_attachments(out, m, target);
   fputs("</instance></plugin>\n", out);
 }
 

@@ -33,8 +33,7 @@ bool source_folder(const char* path, char folder[PATH_MAX]) {
   return realpath(given, folder);
 }
 
-//---------------------------------- normalising files
-//---------------------------------------------------
+//---------------------------------- normalising files ---------------------------------------------
 
 // Takes out a byte order mark, and makes every line end as on Unix.
 static void normalise_text(Content* content) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "coupling/compat.h"
+#include "vbd/math/disjoint_sets.h"
 
 // The solver nudges at a fixed speed, so the trial's mesh has this median edge, m.
 static const double kTrialEdge = 0.01;
@@ -81,16 +82,23 @@ static int run_trial(Mesh* mesh, double radius, double* scratch, int* after, Fau
 
 //---------------------------------- whole pieces --------------------------------------------------
 
-// A union-find set of vertices, and at its root their box.
+// Connected vertices. The lowest of them has their box.
 typedef struct {
-  int parent;
   D3 low, high;
   double lift;
 } Piece;
 
-static int root_of(Piece* pieces, int v) {
-  while (pieces[v].parent != v) v = pieces[v].parent = pieces[pieces[v].parent].parent;
-  return v;
+static void find_pieces(const Mesh* mesh, int* parent, Piece* pieces) {
+  for (int v = 0; v < mesh->nvert; v++) parent[v] = v;
+  for (int k = 0, width = mesh->dim + 1; k < width * mesh->nelem; k++)
+    join_sets(parent, mesh->elem[k], *corners_of(mesh, k / width));
+  for (int v = 0; v < mesh->nvert; v++) {
+    const D3 point = point_of(mesh, v);
+    pieces[v] = (Piece){point, point, 0};
+    Piece* piece = pieces + find_set(parent, v);
+    piece->low = d3_min(piece->low, point);
+    piece->high = d3_max(piece->high, point);
+  }
 }
 
 static bool overlap(const Piece* a, const Piece* b, double gap) {
@@ -99,19 +107,12 @@ static bool overlap(const Piece* a, const Piece* b, double gap) {
 }
 
 // Stacks the pieces that lie over each other. Returns whether there are several, and few enough.
-static bool stack_pieces(Mesh* mesh, double gap, Piece* pieces) {
+static bool stack_pieces(Mesh* mesh, double gap, int* parent, Piece* pieces) {
   enum { kMaxPieces = 1000 };
   int roots[kMaxPieces], count = 0;
-  for (int v = 0; v < mesh->nvert; v++)
-    pieces[v] = (Piece){v, point_of(mesh, v), point_of(mesh, v), 0};
-  for (int k = 0, width = mesh->dim + 1; k < width * mesh->nelem; k++) {
-    const int a = root_of(pieces, mesh->elem[k]), b = root_of(pieces, *corners_of(mesh, k / width));
-    pieces[mjMIN(a, b)] = (Piece){mjMIN(a, b), d3_min(pieces[a].low, pieces[b].low),
-                                  d3_max(pieces[a].high, pieces[b].high), 0};
-    pieces[mjMAX(a, b)].parent = mjMIN(a, b);
-  }
+  find_pieces(mesh, parent, pieces);
   for (int v = 0; v < mesh->nvert; v++) {
-    if (pieces[v].parent != v) continue;
+    if (parent[v] != v) continue;
     if (count == kMaxPieces) return false;
     for (int k = 0; k < count; k++) {
       const Piece* under = pieces + roots[k];
@@ -120,12 +121,13 @@ static bool stack_pieces(Mesh* mesh, double gap, Piece* pieces) {
     }
     roots[count++] = v;
   }
-  for (int v = 0; v < mesh->nvert; v++) mesh->vert[3L * v + 2] += pieces[root_of(pieces, v)].lift;
+  for (int v = 0; v < mesh->nvert; v++) mesh->vert[3L * v + 2] += pieces[find_set(parent, v)].lift;
   return count > 1;
 }
 
 bool untangle_mesh(Mesh* mesh, double radius, Arena* arena, Crossings* crossings, Fault* fault) {
   double* scratch = ARENA_NEW(arena, double, 3 * mesh->nvert);
+  int* parent = ARENA_NEW(arena, int, mesh->nvert);
   Piece* pieces = ARENA_NEW(arena, Piece, mesh->nvert);
   Mesh stacked = *mesh;
   stacked.vert = copy_items(arena, mesh->vert, mesh->nvert, mesh->nvert, 3 * sizeof(double));
@@ -134,7 +136,7 @@ bool untangle_mesh(Mesh* mesh, double radius, Arena* arena, Crossings* crossings
   crossings->left = crossings->after_nudging;
   if (crossings->found < 0) return false;
   int left = 0;
-  if (crossings->left == 0 || !stack_pieces(&stacked, 4 * radius, pieces) ||
+  if (crossings->left == 0 || !stack_pieces(&stacked, 4 * radius, parent, pieces) ||
       run_trial(&stacked, radius, scratch, &left, fault) < 0 || left >= crossings->left)
     return true;
   crossings->left = left;

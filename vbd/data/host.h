@@ -29,8 +29,7 @@ typedef struct {
   bool moved;  // some array has, since a device last got the solver
 } Host;
 
-//---------------------------------- allocate.c
-//--------------------------------------------------------
+//---------------------------------- allocate.c ----------------------------------------------------
 
 // Each returns false when memory runs out.
 

@@ -10,10 +10,13 @@ from mjvbd.gym._vector import STRIDE, Array, PickerEnv
 FOLDED = 0.015  # the error under which the towel counts as folded, m
 
 
+def _state(observations: Any) -> Any:
+  return observations["state"] if isinstance(observations, dict) else observations
+
+
 def _read(observations: Any) -> tuple[Array, Array]:
   """The positions of the pickers, and of the landmarks."""
-  state = observations["state"] if isinstance(observations, dict) else observations
-  state = np.reshape(state, (-1, 35))
+  state = np.reshape(_state(observations), (-1, 35))
   return state[:, :8].reshape(-1, 2, 4)[..., :3], state[:, 8:].reshape(-1, 9, 3)
 
 
@@ -22,9 +25,8 @@ def _actions(observations: Any, goal: Array, grips: Any) -> Array:
   pickers, _ = _read(observations)
   moves = (0.4 * (goal - pickers) / STRIDE).clip(-1, 1)
   grips = np.broadcast_to(np.where(grips, 1, -1).reshape(-1, 1), (*pickers.shape[:2], 1))
-  state = observations["state"] if isinstance(observations, dict) else observations
   actions = np.concatenate([moves, grips], axis=-1, dtype=np.float32)
-  return actions.reshape(*np.shape(state)[:-1], 8)
+  return actions.reshape(*np.shape(_state(observations))[:-1], 8)
 
 
 def _fold(observations: Any, age: int, steps: int, pace: float, height: float) -> Array:
