@@ -26,7 +26,7 @@ static const char kHelp[] =
     "convert turns a model's flexes into deformables, or makes a scene from a mesh, and\n"
     "lists what it changed. A mesh is .obj, .stl or .msh.\n"
     "Only the command of the Python package has fit (see mjvbd fit --help) and --fill,\n"
-    "and reads .ply, .vtk, .vtu, .gltf and .glb.\n"
+    "and reads .ply, .vtk, .vtu, .vtp, .gltf and .glb.\n"
     "\n"
     "  --seconds S   simulated time (default 2)\n"
     "  --worlds N    number of worlds (default 1)\n"

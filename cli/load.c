@@ -53,8 +53,8 @@ static const char* why_not_a_model(const char* path, bool convert) {
   struct stat status;
   if (stat(path, &status)) return strerror(errno);
   if (S_ISDIR(status.st_mode)) return strerror(EISDIR);
-  static const char* const kMeshes[] = {".obj", ".stl", ".msh",  ".ply",
-                                        ".vtk", ".vtu", ".gltf", ".glb"};
+  static const char* const kMeshes[] = {".obj", ".stl", ".msh",  ".ply", ".vtk",
+                                        ".vtu", ".vtp", ".gltf", ".glb"};
   for (size_t k = 0; k < sizeof(kMeshes) / sizeof(*kMeshes) && !convert; k++) {
     if (has_extension(path, kMeshes[k])) return "it is a mesh; add --convert";
   }

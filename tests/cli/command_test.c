@@ -256,6 +256,9 @@ Test(command, converts_to_a_file_or_on_the_way_to_a_run) {
   write_file("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
   cr_expect_eq(mjvbd("run a.obj"), 1);
   EXPECT_OUTPUT("add --convert");
+  write_file("a.vtp", "<VTKFile/>");
+  cr_expect_eq(mjvbd("run a.vtp"), 1);
+  EXPECT_OUTPUT("add --convert");
   cr_expect_eq(mjvbd("run a.obj --convert --out a.obj"), 2);
   cr_expect_eq(mjvbd("run a.obj --convert --scale 0.1 --seconds 0.01"), 0);
   EXPECT_OUTPUT("0.1 x 0.1 x 0 m");
