@@ -4,7 +4,7 @@
 set -euo pipefail
 build=$1 mujoco=$2 bundle=$3
 root=$(cd "$(dirname "$0")/.." && pwd)
-limit=64
+limit=50
 
 rm -rf "$bundle"
 mkdir -p "$bundle/bin" "$bundle/lib/plugin"
